@@ -1,0 +1,9 @@
+std = "luajit"
+max_line_length = 120
+include_files = { "**/*.lua", ".busted", ".luacheckrc", "tests/bench/run" }
+exclude_files = { "build/**", "build-*/**" }
+
+files["tests/spec"] = { std = "+busted" }
+-- Type stubs name their arguments and have no bodies.
+files["**/_meta/**"] = { unused_args = false }
+files["**/meta/**"] = { unused_args = false }

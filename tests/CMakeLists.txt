@@ -1,0 +1,22 @@
+# Programs that the specs run. They are instruments, so they are never sanitized: that would change their counts.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -fno-sanitize=all)
+add_link_options(-fno-sanitize=all)
+find_package(Threads REQUIRED)
+
+add_executable(work workloads/work.c)
+target_link_options(work PRIVATE -no-pie)
+target_link_libraries(work PRIVATE Threads::Threads)
+
+add_executable(work-pie workloads/work.c)
+target_compile_options(work-pie PRIVATE -fPIE)
+target_link_options(work-pie PRIVATE -pie)
+target_link_libraries(work-pie PRIVATE Threads::Threads)
+
+add_executable(deny-perf workloads/deny_perf.c)
+
+add_test(NAME specs COMMAND busted WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(specs PROPERTIES ENVIRONMENT LUPE_BUILD=${PROJECT_BINARY_DIR})
