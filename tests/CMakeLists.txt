@@ -18,5 +18,12 @@ target_link_libraries(work-pie PRIVATE Threads::Threads)
 
 add_executable(deny-perf workloads/deny_perf.c)
 
+add_library(sim-kernel MODULE sim/calls.c sim/event.c sim/libc_files.c sim/libc_process.c sim/machine.c sim/open.c
+                              sim/schedule.c sim/task.c)
+set_target_properties(sim-kernel PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden)
+# Fortified headers would define the functions that it replaces.
+target_compile_options(sim-kernel PRIVATE -U_FORTIFY_SOURCE)
+target_link_libraries(sim-kernel PRIVATE m ${CMAKE_DL_LIBS})
+
 add_test(NAME specs COMMAND busted WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(specs PROPERTIES ENVIRONMENT LUPE_BUILD=${PROJECT_BINARY_DIR})

@@ -24,9 +24,13 @@ function M.run(args, options)
   return M.start(args, options):wait()
 end
 
+function M.eval_args(code)
+  return { "--eval", 'local lupe = require "lupe"; ' .. code }
+end
+
 -- Runs Lua code in the executable, with the library in `lupe`.
 function M.eval(code, options)
-  return M.run({ "--eval", 'local lupe = require "lupe"; ' .. code }, options)
+  return M.run(M.eval_args(code), options)
 end
 
 -- One JSON value, with null as nil. Anything else in the text raises.
