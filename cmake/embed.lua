@@ -1,0 +1,62 @@
+-- Writes the C file that builds the library into the executable.
+-- usage: luajit embed.lua OUTPUT SOURCE_DIR FILE...   (each FILE relative to SOURCE_DIR)
+--
+-- A module is stored as bytecode under its name for `require`. A script is stored as bytecode under
+-- "script:NAME", and as text under "source:NAME" for `lupe copy` and `lupe help`.
+local output, root = arg[1], arg[2]
+
+local function read(path)
+  local file = assert(io.open(root .. "/" .. path, "rb"))
+  local text = file:read "*a"
+  file:close()
+  return text
+end
+
+-- Debug information stays: it costs almost nothing, and errors name their line.
+local function compile(path, chunk_name)
+  return string.dump(assert(loadstring((read(path):gsub("^#![^\n]*", "")), chunk_name)))
+end
+
+local files, sources = {}, {}
+for i = 3, #arg do
+  local path = arg[i]
+  local script = path:match "^scripts/(.*)%.lua$"
+  if script then
+    table.insert(files, { "script:" .. script, compile(path, "@lupe/" .. path) })
+    table.insert(sources, { "source:" .. script, read(path) })
+  else
+    local relative = path:match "^lua/(.*)" or "lupe/" .. path
+    local name = relative:gsub("%.lua$", ""):gsub("/init$", ""):gsub("/", ".")
+    table.insert(files, { name, compile(path, "@" .. relative) })
+  end
+end
+for _, source in ipairs(sources) do
+  table.insert(files, source)
+end
+
+local index, names, bytes = {}, {}, {}
+local name_at, bytes_at = 0, 0
+for i, file in ipairs(files) do
+  local name, content = file[1], file[2]
+  index[i] = ("{%d, %d, %d},"):format(name_at, bytes_at, #content)
+  names[i] = ('"%s\\0"'):format(name)
+  bytes[i] = content:gsub(".", function(byte)
+    return byte:byte() .. ","
+  end)
+  name_at, bytes_at = name_at + #name + 1, bytes_at + #content
+end
+
+local file = assert(io.open(output, "w"))
+assert(file:write(([[
+#include "embedded.h"
+const int embedded_count = %d;
+const struct embedded_file embedded_files[] = {
+%s
+};
+const char embedded_names[] =
+%s;
+const unsigned char embedded_bytes[] = {
+%s
+};
+]]):format(#files, table.concat(index, "\n"), table.concat(names, "\n"), table.concat(bytes, "\n"))))
+assert(file:close())

@@ -1,0 +1,16 @@
+/* Writing that reports every failure, and a private view of tracefs. */
+#ifndef LUPE_FILE_H
+#define LUPE_FILE_H
+
+#include "error.h"
+
+#include <stddef.h>
+
+/* Writes everything. A closed pipe or a file size limit is an error here, not a fatal signal.
+ * Returns 0 or an errno value. */
+int file_write(int fd, const char *bytes, size_t length);
+
+/* Returns a descriptor for the root of a tracefs that is attached to no mount table. */
+int tracefs_open(struct error *err);
+
+#endif

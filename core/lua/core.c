@@ -1,0 +1,20 @@
+/* The module `lupe.core`. Its functions are described in lua/meta/core.lua. */
+#include "binding.h"
+
+int luaopen_lupe_core(lua_State *L)
+{
+    lua_createtable(L, 0, 64);
+    set_string(L, "version", LUPE_VERSION);
+    set_string(L, "data_dir", LUPE_DATA_DIR);
+    bind_counter(L);
+    bind_elf(L);
+    bind_file(L);
+    bind_json(L);
+    bind_path(L);
+    bind_pfm(L);
+    bind_process(L);
+    bind_system(L);
+    bind_text(L);
+    bind_wait(L);
+    return 1;
+}

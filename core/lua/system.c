@@ -1,0 +1,118 @@
+/* What this process is, and may do. */
+#include "../workload.h"
+#include "binding.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+#if defined(__x86_64__) || defined(__i386__)
+#include <cpuid.h>
+#endif
+
+static int l_getpid(lua_State *L)
+{
+    lua_pushinteger(L, getpid());
+    return 1;
+}
+
+static int l_identity(lua_State *L)
+{
+    lua_pushnumber(L, geteuid());
+    lua_pushnumber(L, getegid());
+    return 2;
+}
+
+static int l_uname(lua_State *L)
+{
+    struct utsname names;
+
+    uname(&names);
+    lua_createtable(L, 0, 3);
+    set_string(L, "host", names.nodename);
+    set_string(L, "release", names.release);
+    set_string(L, "architecture", names.machine);
+    return 1;
+}
+
+static int l_descriptor_limit(lua_State *L)
+{
+    struct rlimit limit = {0};
+
+    getrlimit(RLIMIT_NOFILE, &limit);
+    lua_pushnumber(L, (double)limit.rlim_cur);
+    lua_pushnumber(L, (double)limit.rlim_max);
+    return 2;
+}
+
+static int l_raise_descriptor_limit(lua_State *L)
+{
+    lua_pushboolean(L, descriptor_limit_raise());
+    return 1;
+}
+
+static int l_affinity(lua_State *L)
+{
+    struct cpu_mask mask = {0};
+
+    if (sched_getaffinity(0, sizeof mask, mask.sets) < 0)
+        return push_errno(L, "sched_getaffinity");
+    lua_newtable(L);
+    int left = CPU_COUNT_S(sizeof mask, mask.sets);
+    for (int cpu = 0, count = 0; count < left; cpu++) {
+        if (CPU_ISSET_S(cpu, sizeof mask, mask.sets)) {
+            lua_pushinteger(L, cpu);
+            lua_rawseti(L, -2, ++count);
+        }
+    }
+    return 1;
+}
+
+static int l_set_affinity(lua_State *L)
+{
+    struct cpu_mask mask;
+
+    check_cpus(L, 1, &mask);
+    if (sched_setaffinity(0, sizeof mask, mask.sets) < 0)
+        return push_errno(L, "sched_setaffinity");
+    return push_outcome(L, 0, NULL);
+}
+
+static int l_cpuid(lua_State *L)
+{
+    unsigned leaf = (unsigned)luaL_checkinteger(L, 1);
+#if defined(__x86_64__) || defined(__i386__)
+    unsigned words[4];
+
+    if (!__get_cpuid_count(leaf, 0, &words[0], &words[1], &words[2], &words[3]))
+        return 0;
+    for (int i = 0; i < 4; i++)
+        lua_pushnumber(L, words[i]);
+    return 4;
+#else
+    (void)leaf;
+    return 0;
+#endif
+}
+
+static int l_clock_ticks(lua_State *L)
+{
+    lua_pushinteger(L, sysconf(_SC_CLK_TCK));
+    return 1;
+}
+
+void bind_system(lua_State *L)
+{
+    static const luaL_Reg functions[] = {
+        {"getpid", l_getpid},
+        {"identity", l_identity},
+        {"uname", l_uname},
+        {"descriptor_limit", l_descriptor_limit},
+        {"raise_descriptor_limit", l_raise_descriptor_limit},
+        {"affinity", l_affinity},
+        {"set_affinity", l_set_affinity},
+        {"cpuid", l_cpuid},
+        {"clock_ticks", l_clock_ticks},
+        {NULL, NULL},
+    };
+
+    luaL_setfuncs(L, functions, 0);
+}

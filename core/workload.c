@@ -1,0 +1,118 @@
+#include "workload.h"
+#include "wait.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define EXIT_NEVER_RAN 125
+
+static struct rlimit limit_before_raise;
+static bool limit_was_raised;
+
+bool descriptor_limit_raise(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur >= limit.rlim_max)
+        return false;
+    if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) < 0)
+        return false;
+    limit_before_raise = limit;
+    limit_was_raised = true;
+    return true;
+}
+
+static int prepare(const struct launch *launch)
+{
+    for (int fd = 0; fd < 3; fd++) {
+        int source = launch->streams[fd];
+        if (source >= 0 && (source == fd ? fcntl(fd, F_SETFD, 0) : dup2(source, fd)) < 0)
+            return errno;
+    }
+    if (launch->cpus && sched_setaffinity(0, launch->cpus_size, launch->cpus) < 0)
+        return errno;
+    if (limit_was_raised && setrlimit(RLIMIT_NOFILE, &limit_before_raise) < 0)
+        return errno;
+    return 0;
+}
+
+static _Noreturn void run_child(int gate, const struct launch *launch)
+{
+    int code = prepare(launch);
+    char go;
+
+    /* End of file means that lupe gave up or died: the command must not run unmeasured. */
+    if (TEMP_FAILURE_RETRY(recv(gate, &go, 1, 0)) != 1)
+        _exit(EXIT_NEVER_RAN);
+    if (code == 0) {
+        signals_restore();
+        execvp(launch->argv[0], launch->argv);
+        code = errno;
+    }
+    send(gate, &code, sizeof code, MSG_NOSIGNAL);
+    _exit(EXIT_NEVER_RAN);
+}
+
+int workload_fork(struct workload *workload, const struct launch *launch, struct error *err)
+{
+    int ends[2];
+
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return error_set(err, errno, "socketpair");
+    pid_t pid = fork();
+    if (pid == 0) {
+        close(ends[0]);
+        run_child(ends[1], launch);
+    }
+    if (pid < 0) {
+        error_set(err, errno, "fork");
+        close(ends[0]);
+    } else {
+        *workload = (struct workload){.pid = pid, .gate = ends[0]};
+    }
+    close(ends[1]);
+    return pid < 0 ? -1 : 0;
+}
+
+int workload_release(struct workload *workload, struct error *err)
+{
+    int code = 0;
+
+    /* A child that a signal has already killed shows up in workload_poll, not here. */
+    if (TEMP_FAILURE_RETRY(send(workload->gate, "", 1, MSG_NOSIGNAL)) == 1)
+        TEMP_FAILURE_RETRY(recv(workload->gate, &code, sizeof code, MSG_WAITALL));
+    else if (errno != EPIPE)
+        code = errno;
+    close(workload->gate);
+    workload->gate = -1;
+    return code ? error_set(err, code, "exec") : 0;
+}
+
+int workload_poll(struct workload *workload, struct ending *ending, struct error *err)
+{
+    pid_t pid =
+        (pid_t)TEMP_FAILURE_RETRY(wait4(workload->pid, &ending->status, WNOHANG, &ending->usage));
+
+    if (pid < 0)
+        return error_set(err, errno, "wait for process %d", workload->pid);
+    if (pid == 0)
+        return 0;
+    workload->pid = 0;
+    return 1;
+}
+
+void workload_close(struct workload *workload)
+{
+    if (workload->gate >= 0)
+        close(workload->gate);
+    /* The first wait makes sure that the number is still our child's, and not reused. */
+    if (workload->pid > 0 && waitpid(workload->pid, NULL, WNOHANG) == 0) {
+        kill(workload->pid, SIGKILL);
+        TEMP_FAILURE_RETRY(waitpid(workload->pid, NULL, 0));
+    }
+    *workload = (struct workload){.pid = 0, .gate = -1};
+}

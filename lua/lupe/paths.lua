@@ -1,0 +1,45 @@
+---Where the user's own files live.
+local M = {}
+
+---@param variable string
+---@param under_home string
+---@param name? string
+---@return string?
+local function locate(variable, under_home, name)
+  local base, home = os.getenv(variable), os.getenv "HOME"
+  -- A relative path would make the working directory a source of code.
+  if not (base and base:sub(1, 1) == "/") then
+    base = home and home:sub(1, 1) == "/" and home .. under_home or nil
+  end
+  return base and base .. "/lupe" .. (name and "/" .. name or "")
+end
+
+---@param name? string
+---@return string? path nil when the user has no home
+function M.config(name)
+  return locate("XDG_CONFIG_HOME", "/.config", name)
+end
+
+---@param name? string
+---@return string? path nil when the user has no home
+function M.data(name)
+  return locate("XDG_DATA_HOME", "/.local/share", name)
+end
+
+---The file that running `name` would execute.
+---@param name string
+---@return string?
+function M.program(name)
+  if name:find("/", 1, true) then
+    return name
+  end
+  local core = require "lupe.core"
+  for folder in ((os.getenv "PATH" or "/bin:/usr/bin") .. ":"):gmatch "([^:]*):" do
+    local path = (folder == "" and "." or folder) .. "/" .. name
+    if core.access(path, "x") then
+      return path
+    end
+  end
+end
+
+return M

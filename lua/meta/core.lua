@@ -1,0 +1,379 @@
+---@meta lupe.core
+---The C core. Misuse raises; a system failure returns `nil, message, errno_name`.
+---`evsel`, `group` and the methods of a group are public. The rest serves the library and may change.
+local core = {}
+
+---@type string
+core.version = ""
+
+---The installed share/lupe folder.
+---@type string
+core.data_dir = ""
+
+---Signal numbers, by name without "SIG".
+---@type table<"HUP"|"INT"|"QUIT"|"KILL"|"TERM"|"CHLD"|"WINCH", integer>
+core.signals = {}
+
+---@alias lupe.core.Bits number|string|ffi.cdata* a whole number, a uint64 cdata or a hex string
+
+---The fields of `struct perf_event_attr` that matter for counting.
+---@class lupe.core.Attributes
+---@field type integer
+---@field config? lupe.core.Bits
+---@field config1? lupe.core.Bits
+---@field config2? lupe.core.Bits
+---@field config3? lupe.core.Bits
+---@field bp_type? integer
+---@field precise_ip? integer
+---@field exclude_user? boolean
+---@field exclude_kernel? boolean
+---@field exclude_hv? boolean
+---@field exclude_idle? boolean
+---@field exclude_host? boolean
+---@field exclude_guest? boolean
+---@field pinned? boolean only a leader's counts
+---@field exclusive? boolean only a leader's counts
+---@field inherit? boolean
+---@field enable_on_exec? boolean only a leader's counts
+---@field filter? string a tracepoint filter
+---@field probe_path? string the file of a uprobe, in place of config1
+
+---@class lupe.core.Evsel
+
+---Describes one event.
+---@param attributes lupe.core.Attributes
+---@return lupe.core.Evsel
+function core.evsel(attributes) end
+
+---@class lupe.core.Group
+local Group = {}
+
+---Makes a group that is not yet open. The first evsel leads.
+---@param evsels lupe.core.Evsel[]
+---@return lupe.core.Group
+function core.group(evsels) end
+
+---Opens every member or none, with counting off. `pid` 0 is the calling thread and -1 is all; `cgroup` is a folder.
+---@param target { pid?: integer, cpu?: integer, cgroup?: string }
+---@return true?, string? message, string? errno, integer? refused_member
+function Group:open(target) end
+
+---Starts counting.
+---@return true?, string? message, string? errno
+function Group:enable() end
+
+---Stops counting.
+---@return true?, string? message, string? errno
+function Group:disable() end
+
+---Reads all members at once. ENODATA means a pinned group that lost the PMU.
+---@return { enabled_ns: number, running_ns: number, values: number[] }?, string? message, string? errno
+function Group:read() end
+
+---Stores the enabled time, the running time and then each count in an array.
+---@param numbers number[]
+---@param first integer
+---@return true?, string? message, string? errno
+function Group:read_into(numbers, first) end
+
+---Maps the pages that reading in user space needs. Only for a group on the calling thread.
+---@return true?, string? message, string? errno
+function Group:map() end
+
+---Closes the group; it can be opened again.
+function Group:close() end
+
+---The address of `int (void *group, double *counts)`, which returns 0 or an errno value.
+---@return lightuserdata
+function core.count_reader() end
+
+---Has a detached process hold these open groups for a while, so that closing them here costs nothing.
+---@param groups lupe.core.Group[]
+---@param linger_ms integer
+---@return true?, string? message, string? errno
+function core.hand_off(groups, linger_ms) end
+
+---@class lupe.core.Usage
+---@field user_ns number
+---@field system_ns number
+---@field max_rss_bytes number
+---@field context_switches number
+
+---@class lupe.core.Ending: lupe.core.Usage
+---@field exit_status integer as a shell gives it
+---@field signal? integer
+
+---@class lupe.core.Workload
+local Workload = {}
+
+---@class lupe.core.Launch
+---@field stdin? lupe.core.File
+---@field stdout? lupe.core.File
+---@field stderr? lupe.core.File
+---@field cpus? integer[]
+
+---Forks a command, and holds it before exec.
+---@param argv string[]
+---@param launch? lupe.core.Launch
+---@return lupe.core.Workload?, string? message, string? errno
+function core.spawn(argv, launch) end
+
+---@return integer
+function Workload:pid() end
+
+---Lets it exec, and returns when that has succeeded or failed.
+---@return true?, string? message, string? errno
+function Workload:release() end
+
+---@return lupe.core.Ending|false|nil ending false while it runs
+---@return string? message, string? errno
+function Workload:poll() end
+
+---Kills and reaps it, if it still exists.
+function Workload:close() end
+
+---@return lupe.core.Usage
+function core.thread_usage() end
+
+---@param pid integer
+---@param signal integer
+---@return true?, string? message, string? errno
+function core.kill(pid, signal) end
+
+---Sets whether orphaned descendants become this process's children.
+---@param adopt boolean
+---@return boolean before
+function core.adopt_orphans(adopt) end
+
+---@return integer? pid a child that has ended, without reaping it; 0 if all still run; nil if there is none
+function core.peek_child() end
+
+---@param pid integer
+---@return boolean gone
+function core.reap(pid) end
+
+---@param pid integer
+---@return lupe.core.File? file readable once the process has ended
+---@return string? message, string? errno
+function core.watch_process(pid) end
+
+---Monotonic time since the module was loaded.
+---@return number
+function core.now_ns() end
+
+---Until the matching release, the signals in `core.signals` arrive through `core.wait`. Calls nest.
+---@return true?, string? message, string? errno
+function core.hold_signals() end
+
+function core.release_signals() end
+
+---@param signal integer
+---@return boolean
+function core.signal_is_ignored(signal) end
+
+---@param signal integer
+---@return string
+function core.signal_name(signal) end
+
+---Sleeps until one of: "deadline"; "signal", its number, and whether a terminal sent it; "readable" and the file.
+---@param deadline_ns? number
+---@param files? lupe.core.File[]
+---@return "deadline"|"signal"|"readable"|nil cause, any detail, any from_terminal
+function core.wait(deadline_ns, files) end
+
+---A descriptor that is never buffered and, if opened here, never inherited.
+---@class lupe.core.File
+local File = {}
+
+---"create" fails if the file exists; "keep" writes without emptying; "fifo" reads and writes without blocking.
+---@param path string
+---@param mode? "read"|"write"|"append"|"create"|"keep"|"fifo"
+---@return lupe.core.File?, string? message, string? errno
+function core.open(path, mode) end
+
+---Borrows an open descriptor: closing the File leaves it open.
+---@param number integer
+---@param for_writing? boolean
+---@return lupe.core.File?, string? message, string? errno
+function core.descriptor(number, for_writing) end
+
+---The root of a tracefs that is mounted nowhere. Needs CAP_SYS_ADMIN.
+---@return lupe.core.File?, string? message, string? errno
+function core.open_tracefs() end
+
+---@param bytes string
+---@return true?, string? message, string? errno
+function File:write(bytes) end
+
+---One read; "" at the end.
+---@return string?, string? message, string? errno
+function File:read() end
+
+---@return true?, string? message, string? errno
+function File:empty() end
+
+---@return integer
+function File:number() end
+
+---@return true?, string? message, string? errno
+function File:close() end
+
+---@param path string
+---@param limit? number bytes beyond which it fails with EFBIG; 64 MiB by default
+---@return string?, string? message, string? errno
+function core.read_file(path, limit) end
+
+---@param descriptor integer
+---@return boolean
+function core.is_terminal(descriptor) end
+
+---@param descriptor integer
+---@return integer? columns, any rows
+function core.terminal_size(descriptor) end
+
+---@param path string
+---@return string[]? names sorted, with numbers in numeric order
+---@return string? message, string? errno
+function core.list_dir(path) end
+
+---@class lupe.core.Stat
+---@field kind "file"|"directory"|"other"
+---@field mode integer
+---@field uid integer
+---@field gid integer
+---@field size integer
+---@field inode integer
+---@field device integer
+
+---@param path string
+---@return lupe.core.Stat?, string? message, string? errno
+function core.stat(path) end
+
+---@param path string
+---@param wanted? string any of "rwx"
+---@return true?, string? message, string? errno
+function core.access(path, wanted) end
+
+---@param path string
+---@return boolean
+function core.has_file_capabilities(path) end
+
+---@param path string
+---@return string?, string? message, string? errno
+function core.real_path(path) end
+
+---Makes a folder and its parents.
+---@param path string
+---@return true?, string? message, string? errno
+function core.make_dir(path) end
+
+---Swaps two paths atomically.
+---@param first string
+---@param second string
+---@return true?, string? message, string? errno
+function core.exchange(first, second) end
+
+function core.sync() end
+
+---@return integer
+function core.getpid() end
+
+---@return integer effective_uid, integer effective_gid
+function core.identity() end
+
+---@return { host: string, release: string, architecture: string }
+function core.uname() end
+
+---@return integer soft, integer hard
+function core.descriptor_limit() end
+
+---Raises the soft limit to the hard one, for this process and not its workloads.
+---@return boolean raised
+function core.raise_descriptor_limit() end
+
+---@return integer[]? cpus, string? message, string? errno
+function core.affinity() end
+
+---@param cpus integer[]
+---@return true?, string? message, string? errno
+function core.set_affinity(cpus) end
+
+---The x86 instruction. Returns nothing on other processors, or for a leaf that this one lacks.
+---@param leaf integer
+---@return integer? eax, integer ebx, integer ecx, integer edx
+function core.cpuid(leaf) end
+
+---@return integer per_second the unit of the times in /proc
+function core.clock_ticks() end
+
+---getopt_long. `found` alternates each option (a letter, or a position in `names`) with its value or false.
+---@param argv string[] with the program's name first
+---@param letters string
+---@param names string[]
+---@param arguments integer[] for each name: 0 none, 1 required, 2 optional
+---@return any[]? found
+---@return any first_operand or, on failure, "unknown", "missing" or "surplus"
+---@return string word the option at fault
+function core.getopt(argv, letters, names, arguments) end
+
+---@param pattern string
+---@param text string
+---@return boolean
+function core.glob_match(pattern, text) end
+
+---Whether a POSIX extended regular expression matches the whole text.
+---@param pattern string
+---@param text string
+---@return boolean?, string? message
+function core.regex_match(pattern, text) end
+
+---The text, with U+FFFD for each byte that is not UTF-8.
+---@param text string
+---@return string
+function core.utf8(text) end
+
+---@param text string
+---@return integer columns
+function core.text_width(text) end
+
+---@param text string
+---@return any value, string? message, integer position
+function core.json_decode(text) end
+
+---@param value any
+---@param shape_of fun(table: table): string[]|integer|nil an object's keys, an array's length, or nil for null
+---@param indented? boolean
+---@return string
+function core.json_encode(value, shape_of, indented) end
+
+---@class lupe.core.PfmModel
+---@field name string
+---@field id integer
+---@field present boolean whether libpfm4 detected it here
+---@field kind "core"|"uncore"|"generic"
+
+---@class lupe.core.PfmEncoding
+---@field type integer
+---@field config string
+---@field config1 string
+---@field config2 string
+---@field exclude_user boolean
+---@field exclude_kernel boolean
+---@field model lupe.core.PfmModel
+
+---@param name string
+---@return lupe.core.PfmEncoding?, string? message, string? errno
+function core.pfm_encode(name) end
+
+---@return lupe.core.PfmModel[]?, string? message, string? errno
+function core.pfm_models() end
+
+---@param model_id integer
+---@return { name: string, description: string }[]?, string? message, string? errno
+function core.pfm_events(model_id) end
+
+---@param path string
+---@return { name: string, offset: integer, indirect: boolean }[]?, string? message, string? errno
+function core.elf_functions(path) end
+
+return core
