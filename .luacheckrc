@@ -5,5 +5,4 @@ exclude_files = { "build/**", "build-*/**" }
 
 files["tests/spec"] = { std = "+busted" }
 -- Type stubs name their arguments and have no bodies.
-files["**/_meta/**"] = { unused_args = false }
-files["**/meta/**"] = { unused_args = false }
+files["**/meta/**"] = { unused_args = false, ignore = { "241" } }

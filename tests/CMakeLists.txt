@@ -18,6 +18,9 @@ target_link_libraries(work-pie PRIVATE Threads::Threads)
 
 add_executable(deny-perf workloads/deny_perf.c)
 
+add_executable(bare-counter bench/bare_counter.c)
+add_executable(stopwatch bench/stopwatch.c)
+
 add_library(sim-kernel MODULE sim/calls.c sim/event.c sim/libc_files.c sim/libc_process.c sim/machine.c sim/open.c
                               sim/schedule.c sim/task.c)
 set_target_properties(sim-kernel PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden)

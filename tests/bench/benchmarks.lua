@@ -1,0 +1,145 @@
+-- The benchmarks. Each has:
+--   commands  a function that gives { name, argv } for each competitor, lupe's first. `env` adds variables.
+--   rounds    how many times each runs; `rest` is a pause in seconds before each run
+--   ratios    { figure, competitor, target }: the first command's median over that competitor's.
+--             Figures are wall, cpu and memory. "perf" stands for each perf; only the system's has the target.
+--   launcher  optionally, an argv that starts each run, outside the timing
+--   remark    optionally, a function from a command's last output to a line about it
+local lupe = require "support.lupe"
+local shell = require "support.shell"
+local sim = require "support.sim"
+
+local BARE = shell.build .. "/tests/bare-counter"
+local FOUR_EVENTS = "task-clock,page-faults,context-switches,cpu-migrations"
+local READS = 2000000
+
+-- lupe and each perf, with the same arguments.
+local function against_perf(perfs, ...)
+  local commands = { { "lupe", shell.argv(lupe.path, ...) } }
+  for _, perf in ipairs(perfs) do
+    table.insert(commands, { perf.name, shell.argv(perf.path, ...) })
+  end
+  return commands
+end
+
+local function simulated_events(count)
+  local events = {}
+  for i = 1, count do
+    events[i] = ("cpu/event=0xc4,umask=%d/"):format(i)
+  end
+  local launcher = sim.launcher("sapphirerapids-2s", { log = false })
+  return { count .. " events", shell.argv(launcher, lupe.path, "stat", "-a", "-e", table.concat(events, ","), "true") }
+end
+
+local function attach_to_threads(count)
+  local pid = shell.start({ lupe.work, "idle", count }):await "ready (%d+)"
+  return { count .. " threads", { lupe.path, "stat", "-e", "task-clock,page-faults", "-p", pid, "true" } }
+end
+
+local function intervals(count)
+  local options = { "-e", "task-clock,page-faults", "-I", 1, "--interval-count", count, "--format", "json" }
+  return { count .. " intervals", shell.argv(lupe.path, "stat", options, "sleep", 1000) }
+end
+
+return {
+  {
+    name = "start-up",
+    title = "`stat` of `true`, four software events",
+    rounds = 300,
+    commands = function(perfs)
+      local commands = against_perf(perfs, "stat", "-e", FOUR_EVENTS, "true")
+      table.insert(commands, { "bare C", { BARE, "true" } })
+      return commands
+    end,
+    ratios = { { "wall", "bare C", 1.6 }, { "wall", "perf", 0.3 }, { "memory", "perf", 1 / 3 } },
+  },
+  {
+    name = "default",
+    title = "The default run of `true`",
+    rounds = 100,
+    commands = function(perfs)
+      return against_perf(perfs, "stat", "true")
+    end,
+    ratios = { { "memory", "perf", 1 / 3 }, { "wall", "perf" } },
+  },
+  {
+    name = "read",
+    title = ("`counter:read()` of two software events, %d times"):format(READS),
+    rounds = 9,
+    commands = function()
+      local loop = ([[local counter = assert(lupe.counter "page-faults,minor-faults")
+        for _ = 1, %d do assert(counter:read()) end]]):format(READS)
+      return { { "lupe", shell.argv(lupe.path, lupe.eval_args(loop)) }, { "bare C", { BARE, "--reads", READS } } }
+    end,
+    ratios = { { "wall", "bare C", 1.15 } },
+  },
+  {
+    name = "intervals",
+    title = "32 events on each CPU, printed for each CPU every 10 ms, 300 times",
+    rounds = 3,
+    commands = function(perfs)
+      local events = FOUR_EVENTS:gsub("task", "cpu"):rep(8, ",")
+      return against_perf(perfs, "stat", "-a", "-A", "-x,", "-e", events, "-I", 10, "--interval-count", 300)
+    end,
+    ratios = { { "cpu", "perf", 0.25 } },
+    remark = function(output)
+      return ("last tick at %.3f s, due at 3.000 s"):format(output:match "([%d.]+),CPU[^\n]*\n$")
+    end,
+  },
+  {
+    name = "tracepoints",
+    title = "`stat -e 'sched:*' true`",
+    rounds = 3,
+    -- Until the last run's tracepoints are released, the next run's are free.
+    rest = 5,
+    -- perf mounts tracefs where it is missing, and the mount should not outlast the run.
+    launcher = shell.is_root and { "unshare", "--mount" } or nil,
+    commands = function(perfs)
+      return against_perf(perfs, "stat", "-e", "sched:*", "true")
+    end,
+    ratios = { { "wall", "perf", 0.1 } },
+  },
+  {
+    name = "cpus",
+    title = "224 simulated CPUs",
+    rounds = 7,
+    commands = function()
+      return { simulated_events(80), simulated_events(8) }
+    end,
+    ratios = { { "wall", "8 events", 12 }, { "memory", "8 events", 12 } },
+  },
+  {
+    name = "threads",
+    title = "Attaching to a process",
+    rounds = 7,
+    commands = function()
+      return { attach_to_threads(5000), attach_to_threads(500) }
+    end,
+    ratios = { { "wall", "500 threads", 12 }, { "memory", "500 threads", 12 } },
+  },
+  {
+    name = "explain",
+    title = "`explain -M TopdownL6` for Sapphire Rapids, with the catalogue in $LUPE_VENDOR_EVENTS",
+    rounds = 30,
+    commands = function(_, home)
+      local catalogue = assert(os.getenv "LUPE_VENDOR_EVENTS", "LUPE_VENDOR_EVENTS is not set")
+      shell.output({ lupe.path, "import", catalogue }, { home = home, timeout = 600 })
+      local machine = sim.env "sapphirerapids-2s"
+      local env = { "LUPE_SYSFS=" .. machine.LUPE_SYSFS, "LUPE_CPUID=" .. machine.LUPE_CPUID }
+      return {
+        { "explain", { lupe.path, "explain", "-M", "TopdownL6" }, env = env },
+        { "stat true", { lupe.path, "stat", "true" } },
+      }
+    end,
+    ratios = { { "wall", "stat true", 10 } },
+  },
+  {
+    name = "long-run",
+    title = "Memory over a long run, at 1 ms an interval",
+    rounds = 1,
+    commands = function()
+      return { intervals(100000), intervals(5000) }
+    end,
+    ratios = { { "memory", "5000 intervals", 1.1 } },
+  },
+}
