@@ -1,7 +1,7 @@
 ---The expression tree behind every metric. Lua arithmetic on nodes builds it, as does the formula parser.
 local M = {}
 
----An operator and its operands, such as `{ "+", a, 1 }`, or a kind of leaf and its text, such as `{ "event", "cycles" }`.
+---An operator and its operands, as in `{ "+", a, 1 }`, or a kind of leaf and its text, as in `{ "event", "cycles" }`.
 ---@class lupe.Node
 ---@field [integer] any
 ---@field position? integer Where a parsed leaf stands in its formula.
@@ -86,28 +86,6 @@ M.literal = leaf "literal"
 ---@return lupe.Node
 function M.choose(condition, if_true, if_false)
   return M.node("if", condition, if_true, if_false)
-end
-
----The distinct events of a formula, in order of appearance.
----@param formula lupe.Formula
----@return string[]
-function M.events(formula)
-  local events, seen = {}, {}
-  local function visit(node)
-    if type(node) ~= "table" or seen[node] then
-      return
-    end
-    seen[node] = true
-    if node[1] == "event" and not seen[node[2]] then
-      seen[node[2]] = true
-      events[#events + 1] = node[2]
-    end
-    for i = 2, #node do
-      visit(node[i])
-    end
-  end
-  visit(formula)
-  return events
 end
 
 return M

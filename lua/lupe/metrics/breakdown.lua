@@ -1,0 +1,37 @@
+---Which tree of metrics accounts for a core's time: the vendor's top-down tree, or else a breakdown of stalls.
+local M = {}
+
+---@param metrics lupe.Metric[]
+---@param level integer
+---@return lupe.Metric[]
+function M.level(metrics, level)
+  local has_topdown, found = {}, {}
+  for _, metric in ipairs(metrics) do
+    if metric.breakdown == "topdown" then
+      has_topdown[metric.pmu or ""] = true
+    end
+  end
+  for _, metric in ipairs(metrics) do
+    if metric.level == level and (metric.breakdown == "topdown" or not has_topdown[metric.pmu or ""]) then
+      table.insert(found, metric)
+    end
+  end
+  return found
+end
+
+---@param metrics lupe.Metric[]
+---@return string
+function M.why_no_level(metrics)
+  local depth = 0
+  while #M.level(metrics, depth + 1) > 0 do
+    depth = depth + 1
+  end
+  local is_intel = (M.level(metrics, 1)[1] or { name = "" }).name:find "^tma_"
+  local cure = is_intel and not require("lupe.tables").imported()
+  return ("the top-down tree of this processor ends at level %d%s"):format(
+    depth,
+    cure and "; `lupe import` adds the deeper levels from a Linux source tree" or ""
+  )
+end
+
+return M

@@ -1,0 +1,191 @@
+---Converts one entry of perf's JSON catalogue into a record for the store. An entry that cannot be raises the reason.
+local failure = require "lupe.failure"
+local parse = require "lupe.metrics.parse"
+
+local M = {}
+
+local FAMILIES = {
+  ["CBO"] = "uncore_cbox",
+  ["QPI LL"] = "uncore_qpi",
+  ["UPI LL"] = "uncore_upi",
+  ["SBO"] = "uncore_sbox",
+  ["iMPH-U"] = "uncore_arb",
+  ["CPU-M-CF"] = "cpum_cf",
+  ["CPU-M-SF"] = "cpum_sf",
+  ["PAI-CRYPTO"] = "pai_crypto",
+  ["PAI-EXT"] = "pai_ext",
+  ["L3PMC"] = "amd_l3",
+  ["DFPMC"] = "amd_df",
+  ["UMCPMC"] = "amd_umc",
+  ["core"] = "core",
+  ["cpu"] = "core",
+  ["ali_drw"] = "ali_drw",
+  ["arm_cmn"] = "arm_cmn",
+  ["imx8_ddr"] = "imx8_ddr",
+  ["imx9_ddr"] = "imx9_ddr",
+}
+
+---Keys that become terms unless they are zero.
+local TERMS = {
+  { "UMask", "umask" },
+  { "CounterMask", "cmask" },
+  { "Invert", "inv" },
+  { "EdgeDetect", "edge" },
+  { "AnyThread", "any" },
+  { "PortMask", "ch_mask" },
+  { "FCMask", "fc_mask" },
+  { "NodeType", "type" },
+  { "RdWrMask", "rdwrmask" },
+  { "EnAllCores", "enallcores" },
+  { "EnAllSlices", "enallslices" },
+  { "SliceId", "sliceid" },
+  { "ThreadMask", "threadmask" },
+}
+
+local REGISTERS = { [0x1a6] = "offcore_rsp", [0x1a7] = "offcore_rsp", [0x3f6] = "ldlat", [0x3f7] = "frontend" }
+
+---The catalogue gives these the codes of fixed counters, which the kernel knows by other codes.
+local FIXED = {
+  ["inst_retired.any"] = "event=0xc0",
+  ["inst_retired.any_p"] = "event=0xc0",
+  ["cpu_clk_unhalted.thread"] = "event=0x3c",
+  ["cpu_clk_unhalted.core"] = "event=0x3c",
+  ["cpu_clk_unhalted.thread_any"] = "event=0x3c,any=1",
+  ["cpu_clk_unhalted.ref"] = "event=0x0,umask=0x3",
+}
+
+local CONSTRAINTS = {
+  NO_GROUP_EVENTS = "no_group",
+  NO_GROUP_EVENTS_NMI = "no_group_with_watchdog",
+  NO_NMI_WATCHDOG = "no_group_with_watchdog",
+  NO_GROUP_EVENTS_SMT = "no_group_with_smt",
+}
+
+---@alias lupe.Entry table<string, string>
+
+---@param unit? string
+---@return string
+local function family_of(unit)
+  unit = unit or "core"
+  return FAMILIES[unit] or (unit:find "^cpu_" or unit:find "^hisi_.*,") and unit or "uncore_" .. unit:lower()
+end
+
+---@param entry lupe.Entry
+---@param key string
+---@return string? number the first of a list, as text: some need all 64 bits
+local function number_in(entry, key)
+  local first = entry[key] and entry[key]:lower():match "^%s*([^,%s]*)%s*,?"
+  if first and not (first:find "^0x%x+$" or first:find "^%d+$") then
+    failure.raise("its %s is not a number", key)
+  end
+  return first
+end
+
+---@param entry lupe.Entry
+---@return string
+local function terms_of(entry)
+  local config, id, code =
+    number_in(entry, "ConfigCode"), number_in(entry, "EventidCode"), number_in(entry, "EventCode")
+  local extension = tonumber(number_in(entry, "ExtSel") or 0)
+  code = extension ~= 0 and ("0x%x"):format(tonumber(code or 0) + extension * 256) or code
+  -- The catalogue leaves out a code of zero.
+  local terms = { config and "config=" .. config or id and "eventid=" .. id or "event=" .. (code or "0") }
+  for _, term in ipairs(TERMS) do
+    local value = number_in(entry, term[1])
+    terms[#terms + 1] = value and tonumber(value) ~= 0 and term[2] .. "=" .. value or nil
+  end
+  if entry.Filter and not entry.Filter:find "^[%w_=,]+$" then
+    failure.raise "its Filter is not a list of terms"
+  end
+  terms[#terms + 1] = entry.Filter
+  local register = tonumber(number_in(entry, "MSRIndex") or 0)
+  if register ~= 0 and not REGISTERS[register] then
+    failure.raise("it needs register 0x%x, for which there is no term", register)
+  end
+  terms[#terms + 1] = register ~= 0 and REGISTERS[register] .. "=" .. (number_in(entry, "MSRValue") or "0") or nil
+  return table.concat(terms, ",")
+end
+
+---@param entry lupe.Entry
+---@return number? scale
+---@return string? unit
+local function scale_of(entry)
+  if not entry.ScaleUnit then
+    return
+  end
+  local digits, unit = entry.ScaleUnit:match "^%s*([%d.]+[eE][+-]?%d+)%s*(.*)$"
+  if not digits then
+    digits, unit = entry.ScaleUnit:match "^%s*([%d.]*)%s*(.*)$"
+  end
+  local scale = tonumber(digits)
+  if not scale or scale == math.huge then
+    failure.raise "its ScaleUnit does not start with a number"
+  end
+  return scale, unit
+end
+
+---@param name string
+local function check_name(name)
+  if name:find "[^!-~]" or name:find "," then
+    failure.raise "its name has a space, a comma or an unprintable character"
+  end
+end
+
+---@param entry lupe.Entry
+---@param standard? lupe.Entry the architecture's entry that it builds on
+---@return table
+function M.event(entry, standard)
+  check_name(entry.EventName)
+  local key = entry.EventName:lower()
+  local scale, unit = scale_of(entry)
+  return {
+    key = key,
+    name = entry.EventName,
+    family = family_of(entry.Unit),
+    terms = FIXED[key] or terms_of(standard or entry),
+    compat = entry.Compat,
+    counters = entry.Counter and entry.Counter:find "^[%d,]+$" and entry.Counter or nil,
+    scale = scale,
+    unit = unit,
+    per_pkg = entry.PerPkg == "1",
+    deprecated = entry.Deprecated == "1",
+    latency = tonumber(entry.RetirementLatencyMean or ""),
+    description = entry.BriefDescription or entry.PublicDescription,
+  }
+end
+
+---@param entry lupe.Entry
+---@return table
+function M.metric(entry)
+  local name = entry.MetricName or entry.EventName or failure.raise "it has a formula but no name"
+  check_name(name)
+  parse(entry.MetricExpr, "its MetricExpr")
+  if entry.MetricThreshold then
+    parse(entry.MetricThreshold, "its MetricThreshold")
+  end
+  local scale, unit = scale_of(entry)
+  return {
+    name = name,
+    family = family_of(entry.Unit),
+    compat = entry.Compat,
+    expr = entry.MetricExpr,
+    groups = entry.MetricGroup,
+    scale = scale,
+    unit = unit,
+    threshold = entry.MetricThreshold,
+    constraint = CONSTRAINTS[entry.MetricConstraint],
+    description = entry.BriefDescription or entry.PublicDescription,
+  }
+end
+
+---@param entry lupe.Entry
+---@return table
+function M.counters(entry)
+  return {
+    family = family_of(entry.Unit),
+    general = tonumber(number_in(entry, "CountersNumGeneric")),
+    fixed = tonumber(number_in(entry, "CountersNumFixed") or 0),
+  }
+end
+
+return M

@@ -1,0 +1,83 @@
+---Compiles perf's event catalogue into the store. The old store stays whole until the new one replaces it.
+local core = require "lupe.core"
+local failure = require "lupe.failure"
+local store = require "lupe.tables.store"
+local text = require "lupe.text"
+
+---@param path string
+---@param bytes string
+local function replace_file(path, bytes)
+  local temporary = ("%s.%d.new"):format(path, core.getpid())
+  -- No signal may leave the unfinished file behind.
+  failure.check(core.hold_signals())
+  local file, message, errno = core.open(temporary, "write")
+  local ok = file ~= nil
+  if file then
+    ok, message, errno = file:write(bytes)
+    local closed, why, code = file:close()
+    ok, message, errno = ok and closed, message or why, errno or code
+  end
+  if ok then
+    ok, message = os.rename(temporary, path)
+  end
+  os.remove(temporary)
+  core.release_signals()
+  if not ok then
+    failure.refuse(errno, ("cannot write %s: %s"):format(text.printable(path), (message or ""):match("[^:]*$"):sub(2)))
+  end
+end
+
+---@class lupe.ImportOptions
+---@field into? string a folder; by default lupe's in $XDG_DATA_HOME
+---@field progress? fun(done: integer, total: integer, model: string)
+
+---@class lupe.ImportSummary
+---@field path string
+---@field models integer
+---@field events integer
+---@field metrics integer
+---@field left_out lupe.LeftOut[]
+
+---@param source string
+---@param options lupe.ImportOptions
+---@return lupe.ImportSummary
+local function import(source, options)
+  local folder = options.into or require("lupe.paths").data()
+  if not folder then
+    failure.raise "there is no home folder to import into: set XDG_DATA_HOME, or name a folder with --into"
+  end
+  local catalogue = require("lupe.tables.catalogue").open(source)
+  local summary =
+    { path = folder .. "/" .. store.FILE_NAME, models = 0, events = 0, metrics = 0, left_out = catalogue.left_out }
+  local sections = { { name = "map", bytes = store.encode("map", catalogue.map) } }
+  for i, model in ipairs(catalogue.models) do
+    local records = catalogue:records(model)
+    for _, kind in ipairs { "events", "descriptions", "metrics", "counters" } do
+      table.insert(
+        sections,
+        { name = model.name .. " " .. kind, bytes = store.encode(kind, records[kind] or records.events) }
+      )
+    end
+    summary.models = summary.models + (model.name:find "/" and 1 or 0)
+    summary.events, summary.metrics = summary.events + #records.events, summary.metrics + #records.metrics
+    if options.progress then
+      options.progress(i, #catalogue.models, model.name)
+    end
+  end
+  if #catalogue.map == 0 or summary.events + summary.metrics == 0 then
+    local first = catalogue.left_out[1]
+    local cause = first and text.printable((" (%s: %s)"):format(first.file, first.reason)) or ""
+    failure.raise("%s holds nothing that can be imported%s", text.quoted(source), cause)
+  end
+  failure.check(core.make_dir(folder))
+  replace_file(summary.path, table.concat(store.assemble(sections)))
+  require("lupe.tables").forget()
+  return summary
+end
+
+---@param source string a Linux source tree, or its folder tools/perf/pmu-events/arch
+---@param options? lupe.ImportOptions
+---@return lupe.ImportSummary?, string? message, string? errno
+return function(source, options)
+  return failure.returning(import, source, options or {})
+end

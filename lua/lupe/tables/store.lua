@@ -1,0 +1,162 @@
+---The file that `lupe import` writes. It is text that is never executed:
+---
+---    lupe-vendor-events VERSION INDEX_BYTES
+---    the index: where each section starts after it, and how long it is
+---    the sections: the map from processor ids to models, and each model's events, descriptions, metrics and counters
+---
+---Each row starts with a newline and has tabs between its fields, so one search finds an event in its model's section.
+local failure = require "lupe.failure"
+
+local M = {}
+
+local MAGIC, VERSION = "lupe-vendor-events", 1
+
+M.FILE_NAME = "vendor-events"
+
+---The fields of each kind of row. A later version of the same format may add fields at the end.
+local COLUMNS = {
+  map = { "pattern", "model" },
+  events = {
+    "key",
+    "name",
+    "family",
+    "terms",
+    "compat",
+    "counters",
+    "scale",
+    "unit",
+    "per_pkg",
+    "deprecated",
+    "latency",
+  },
+  descriptions = { "description" },
+  metrics = { "name", "family", "compat", "expr", "groups", "scale", "unit", "threshold", "constraint", "description" },
+  counters = { "family", "general", "fixed" },
+}
+local NUMBERS = { scale = true, latency = true, general = true, fixed = true }
+local FLAGS = { per_pkg = true, deprecated = true }
+
+---@param kind string
+---@param records table[]
+---@return string
+function M.encode(kind, records)
+  local rows, fields = {}, {}
+  for i, record in ipairs(records) do
+    for j, column in ipairs(COLUMNS[kind]) do
+      local value = record[column] or ""
+      fields[j] = type(value) == "number" and ("%.17g"):format(value) or value == true and "1" or value:gsub("%c", " ")
+    end
+    rows[i] = "\n" .. table.concat(fields, "\t")
+  end
+  return table.concat(rows)
+end
+
+---@param sections { name: string, bytes: string }[]
+---@return string[] pieces the file's bytes
+function M.assemble(sections)
+  local index, pieces, offset = {}, { "" }, 0
+  for i, section in ipairs(sections) do
+    index[i] = ("\n%s\t%d\t%d"):format(section.name, offset, #section.bytes)
+    pieces[i + 1] = section.bytes
+    offset = offset + #section.bytes
+  end
+  local index_bytes = table.concat(index)
+  pieces[1] = ("%s %d %d\n%s"):format(MAGIC, VERSION, #index_bytes, index_bytes)
+  return pieces
+end
+
+---@param kind string
+---@param row string
+---@return table
+local function decode(kind, row)
+  local record, columns, i = {}, COLUMNS[kind], 0
+  for field in (row .. "\t"):gmatch "([^\t]*)\t" do
+    i = i + 1
+    local column = columns[i]
+    if column and field ~= "" then
+      record[column] = FLAGS[column] or not NUMBERS[column] and field or tonumber(field)
+    end
+  end
+  return record
+end
+
+---@class lupe.Store
+---@field path string
+---@field file file* kept open, so that an import meanwhile cannot mix two catalogues
+---@field index string
+---@field start integer
+---@field size integer
+local Store = {}
+Store.__index = Store
+
+---@param path string
+---@param problem string
+local function reject(path, problem)
+  failure.raise(
+    "the imported catalogue %s %s. Run `lupe import` again, or remove the file.",
+    require("lupe.text").printable(path),
+    problem
+  )
+end
+
+---@param name string
+---@return string bytes "" if there is no such section
+function Store:section(name)
+  local _, after = self.index:find("\n" .. name .. "\t", 1, true)
+  if not after then
+    return ""
+  end
+  local offset, length = self.index:match("^(%d+)\t(%d+)", after + 1)
+  if not offset or self.start + offset + length > self.size then
+    reject(self.path, "is damaged")
+  end
+  self.file:seek("set", self.start + offset)
+  return self.file:read(tonumber(length)) or ""
+end
+
+local REQUIRED = { map = "model", events = "terms", metrics = "expr", counters = "general" }
+
+---@param kind string
+---@param row string
+---@return table
+function Store:record(kind, row)
+  local record = decode(kind, row)
+  if
+    REQUIRED[kind] and not (record[REQUIRED[kind]] and record[COLUMNS[kind][1]] and (kind == "map" or record.family))
+  then
+    reject(self.path, "is damaged")
+  end
+  return record
+end
+
+---@param kind string
+---@param model? string
+---@return table[]
+function Store:records(kind, model)
+  local records = {}
+  for row in self:section(model and model .. " " .. kind or kind):gmatch "\n([^\n]*)" do
+    records[#records + 1] = self:record(kind, row)
+  end
+  return records
+end
+
+---@param path string
+---@return lupe.Store? store nil if there is no such file
+function M.open(path)
+  local file = io.open(path, "rbe")
+  if not file then
+    return nil
+  end
+  local version, index_bytes, start = (file:read(64) or ""):match "^lupe%-vendor%-events (%d+) (%d+)\n()"
+  local size = file:seek "end"
+  if version and tonumber(version) ~= VERSION then
+    reject(path, ("has format %s, and this lupe reads format %d"):format(version, VERSION))
+  elseif not version or start - 1 + index_bytes > size then
+    reject(path, "is damaged")
+  end
+  file:seek("set", start - 1)
+  local index = file:read(tonumber(index_bytes)) or ""
+  return setmetatable({ path = path, file = file, index = index, start = start - 1 + #index, size = size }, Store)
+end
+
+return M

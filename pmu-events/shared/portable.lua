@@ -1,0 +1,206 @@
+-- Metrics for any machine, in the kernel's own event names. A group leaves out those whose events are missing.
+
+-- Memory controllers count lines of 64 bytes. The first of these names that the machine has is used.
+local READS = {
+  "uncore_imc@cas_count_read@",
+  "uncore_imc@cas_count_read_sch0@ + uncore_imc@cas_count_read_sch1@",
+  "uncore_imc_free_running@data_read@",
+  "uncore_imc_free_running@read@",
+  "uncore_imc@data_reads@",
+  "amd_umc@umc_cas_cmd.rd@",
+}
+local WRITES = {
+  "uncore_imc@cas_count_write@",
+  "uncore_imc@cas_count_write_sch0@ + uncore_imc@cas_count_write_sch1@",
+  "uncore_imc_free_running@data_write@",
+  "uncore_imc_free_running@write@",
+  "uncore_imc@data_writes@",
+  "amd_umc@umc_cas_cmd.wr@",
+}
+
+---@param choices string[]
+---@return string
+local function bandwidth(choices)
+  local lines = ""
+  for _, choice in ipairs(choices) do
+    lines = lines .. ("%s if has_event(%s) else "):format(choice, choice:match "%S+")
+  end
+  return ("64 * (%s%s) / 1e6 / duration_time"):format(lines, choices[1])
+end
+
+---The kernel counts energy in units of 2^-32 joules on every processor.
+---@param domain string
+---@return string
+local function watts(domain)
+  return ([[power@energy\-%s@ / 4294967296 / duration_time]]):format(domain)
+end
+
+return {
+  stalls = {
+    {
+      name = "frontend_stalled_cycles",
+      description = "Cycles in which no instructions were delivered",
+      expr = [[stalled\-cycles\-frontend / cycles]],
+      threshold = 20,
+    },
+    {
+      name = "backend_stalled_cycles",
+      description = "Cycles in which execution could take no more work",
+      expr = [[stalled\-cycles\-backend / cycles]],
+      threshold = 30,
+    },
+  },
+  metrics = {
+    {
+      name = "ipc",
+      description = "Instructions in a cycle",
+      expr = "instructions / cycles",
+      unit = "insn per cycle",
+      groups = { "Summary" },
+    },
+    {
+      name = "cpi",
+      description = "Cycles for an instruction",
+      expr = "cycles / instructions",
+      unit = "cycles per insn",
+      groups = { "Summary" },
+    },
+    {
+      name = "l1d_miss_rate",
+      description = "Loads that missed the first-level data cache",
+      expr = [[L1\-dcache\-load\-misses / L1\-dcache\-loads]],
+      scale = 100,
+      unit = "%",
+      groups = { "Cache" },
+    },
+    {
+      name = "l1d_mpki",
+      description = "First-level data cache misses in 1,000 instructions",
+      expr = [[1000 * L1\-dcache\-load\-misses / instructions]],
+      unit = "MPKI",
+      groups = { "Cache" },
+    },
+    {
+      name = "l1i_mpki",
+      description = "First-level instruction cache misses in 1,000 instructions",
+      expr = [[1000 * L1\-icache\-load\-misses / instructions]],
+      unit = "MPKI",
+      groups = { "Cache" },
+    },
+    {
+      name = "cache_miss_rate",
+      description = "Misses in the cache that the kernel calls the last level",
+      expr = [[cache\-misses / cache\-references]],
+      scale = 100,
+      unit = "%",
+      groups = { "Cache" },
+    },
+    {
+      name = "cache_mpki",
+      description = "Those misses in 1,000 instructions",
+      expr = [[1000 * cache\-misses / instructions]],
+      unit = "MPKI",
+      groups = { "Cache" },
+    },
+    {
+      name = "dtlb_miss_rate",
+      description = "Loads that missed the data TLB",
+      expr = [[dTLB\-load\-misses / dTLB\-loads]],
+      scale = 100,
+      unit = "%",
+      groups = { "TLB" },
+    },
+    {
+      name = "dtlb_load_mpki",
+      description = "Data TLB misses in 1,000 instructions",
+      expr = [[1000 * dTLB\-load\-misses / instructions]],
+      unit = "MPKI",
+      groups = { "TLB" },
+    },
+    {
+      name = "itlb_load_mpki",
+      description = "Instruction TLB misses in 1,000 instructions",
+      expr = [[1000 * iTLB\-load\-misses / instructions]],
+      unit = "MPKI",
+      groups = { "TLB" },
+    },
+    {
+      name = "branch_miss_rate",
+      description = "Branches that were mispredicted",
+      expr = [[branch\-misses / branches]],
+      scale = 100,
+      unit = "%",
+      groups = { "Branch" },
+    },
+    {
+      name = "branch_mpki",
+      description = "Mispredicted branches in 1,000 instructions",
+      expr = [[1000 * branch\-misses / instructions]],
+      unit = "MPKI",
+      groups = { "Branch" },
+    },
+    {
+      name = "branch_pki",
+      description = "Branches in 1,000 instructions",
+      expr = "1000 * branches / instructions",
+      unit = "PKI",
+      groups = { "Branch" },
+    },
+    {
+      name = "memory_bandwidth_read",
+      description = "Bytes read from memory, by the whole machine",
+      expr = bandwidth(READS),
+      unit = "MB/s",
+      groups = { "MemBW" },
+    },
+    {
+      name = "memory_bandwidth_write",
+      description = "Bytes written to memory, by the whole machine",
+      expr = bandwidth(WRITES),
+      unit = "MB/s",
+      groups = { "MemBW" },
+    },
+    {
+      name = "memory_bandwidth_total",
+      description = "Bytes read and written, by the whole machine",
+      expr = "memory_bandwidth_read + memory_bandwidth_write",
+      unit = "MB/s",
+      groups = { "MemBW" },
+    },
+    {
+      name = "package_power",
+      description = "Power drawn by the processor packages",
+      expr = watts "pkg",
+      unit = "W",
+      groups = { "Power" },
+    },
+    {
+      name = "cores_power",
+      description = "Power drawn by the cores",
+      expr = watts "cores",
+      unit = "W",
+      groups = { "Power" },
+    },
+    {
+      name = "memory_power",
+      description = "Power drawn by the memory",
+      expr = watts "ram",
+      unit = "W",
+      groups = { "Power" },
+    },
+    {
+      name = "graphics_power",
+      description = "Power drawn by the integrated graphics",
+      expr = watts "gpu",
+      unit = "W",
+      groups = { "Power" },
+    },
+    {
+      name = "platform_power",
+      description = "Power drawn by the whole platform",
+      expr = watts "psys",
+      unit = "W",
+      groups = { "Power" },
+    },
+  },
+}

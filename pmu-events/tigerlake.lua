@@ -1,0 +1,8 @@
+return {
+  name = "Tiger Lake",
+  cpuids = { "GenuineIntel-6-8[CD]" },
+  pmus = {
+    core = { include = "sunny-cove" },
+    uncore_arb = { include = "intel-arb" },
+  },
+}
