@@ -55,6 +55,7 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lua/lupe)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/pmu-events ${PROJECT_BINARY_DIR}/lua/lupe/pmu-events SYMBOLIC)
 
 include(cmake/install.cmake)
+include(cmake/vendor-events.cmake)
 
 if(LUPE_TESTS AND EXISTS ${PROJECT_SOURCE_DIR}/tests/CMakeLists.txt)
   enable_testing()

@@ -156,6 +156,7 @@ local function replace(old, new)
     old[key] = value
   end
   old.groups, old.description = groups, description
+  old.unit = old.level and new.source == "imported" and "%" or old.unit
 end
 
 ---@param machine lupe.Machine

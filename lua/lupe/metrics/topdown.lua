@@ -7,7 +7,8 @@ local M = {}
 function M.default(context)
   local is_candidate = false
   for _, pmu in ipairs(context.machine:core_pmus()) do
-    is_candidate = is_candidate or pmu.events["topdown-retiring"] ~= nil or pmu.events.stall_slot ~= nil
+    is_candidate = is_candidate
+      or (pmu.spellings.slots or pmu.spellings["topdown-retiring"] or pmu.spellings.stall_slot) ~= nil
   end
   local chosen = {}
   if is_candidate then

@@ -158,6 +158,8 @@ end
 ---@return table
 function M.metric(entry)
   local name = entry.MetricName or entry.EventName or failure.raise "it has a formula but no name"
+  -- Some releases have a stray space in a name.
+  name = name:gsub(" ", "")
   check_name(name)
   parse(entry.MetricExpr, "its MetricExpr")
   if entry.MetricThreshold then

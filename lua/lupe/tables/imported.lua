@@ -77,12 +77,10 @@ local function place(metric, names)
     local owner = group:match "^(.*)_group$"
     parent = parent or names[owner] and owner or nil
   end
-  -- Intel also files some ratios under level 1 that are no share of the slots.
-  if
-    level and (parent or level == 1) and (metric.unit or ""):find "^%%"
-    or level and (metric.unit or ""):find "^percent"
-  then
+  if level then
     metric.breakdown, metric.level, metric.parent = "topdown", level, parent
+    -- Vendors spell the percent in many ways, and one gives fractions.
+    metric.scale, metric.unit = metric.scale or 100, "%"
   end
 end
 

@@ -82,7 +82,7 @@ local function cores_for(model, family)
   for _, pmu in ipairs(model.cores) do
     local kind = pmu.name == "cpu"
       and family:find "^cpu_"
-      and (pmu.events["topdown-retiring"] and not pmu.events.slots and "cpu_atom" or "cpu_core")
+      and (pmu.spellings["topdown-retiring"] and not pmu.spellings.slots and "cpu_atom" or "cpu_core")
     cores[#cores + 1] = (family == "core" or family == pmu.name or family == kind) and pmu or nil
   end
   return cores

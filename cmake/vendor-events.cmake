@@ -1,0 +1,16 @@
+# With -DLUPE_VENDOR_EVENTS=DIR, the vendors' catalogue is imported at build time and installed for every user.
+set(LUPE_VENDOR_EVENTS "" CACHE PATH "A Linux source tree, or its tools/perf/pmu-events/arch, to import and install")
+
+if(LUPE_VENDOR_EVENTS)
+  if(NOT IS_DIRECTORY ${LUPE_VENDOR_EVENTS})
+    message(FATAL_ERROR "LUPE_VENDOR_EVENTS is not a folder: ${LUPE_VENDOR_EVENTS}")
+  endif()
+  set(catalogue_dir ${PROJECT_BINARY_DIR}/share/lupe)
+  add_custom_command(OUTPUT ${catalogue_dir}/vendor-events
+    COMMAND lupe --no-init import --into ${catalogue_dir} ${LUPE_VENDOR_EVENTS}
+    DEPENDS lupe
+    COMMENT "Importing the vendors' events and metrics"
+    VERBATIM)
+  add_custom_target(vendor_events ALL DEPENDS ${catalogue_dir}/vendor-events)
+  install(FILES ${catalogue_dir}/vendor-events DESTINATION ${CMAKE_INSTALL_DATADIR}/lupe)
+endif()
