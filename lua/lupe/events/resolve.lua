@@ -1,0 +1,85 @@
+---Finds what a request means on a machine. Software and tool events end here, without a look at the machine.
+local generic = require "lupe.events.generic"
+
+---One counter to open: an event on one PMU.
+---@class lupe.Event
+---@field pmu string
+---@field kind lupe.PmuKind
+---@field source string where its encoding came from
+---@field attributes lupe.core.Attributes with the configs as hex text
+---@field scale? number
+---@field unit? string
+---@field per_pkg? boolean
+---@field snapshot? boolean its value is a level, not a running total
+---@field kernel_only? boolean
+---@field whole_core? boolean counts the other threads of its core too
+---@field unlisted? boolean the PMU lists its events, and not this one
+---@field fallback? table attributes for a kernel that takes no PMU in a generic event
+---@field name? string
+---@field row? lupe.Row nil for a leader that lupe added
+---@field attempts? integer
+---@field first_errno? string
+---@field user_only? boolean whether it fell back to counting user space
+
+---What a request stands for. A pattern has several.
+---@class lupe.Match
+---@field events lupe.Event[]
+---@field name? string if not the request's text
+---@field generic? string the usual spelling of a generic name
+---@field tool? string
+---@field status? lupe.Status why there are no events
+---@field reason? string
+---@field percore? boolean
+
+---@class lupe.Naming
+---@field machine lupe.Machine
+---@field names lupe.NamesPolicy
+---@field cputype? string the only core PMU to use
+---@field libpfm? boolean go straight to libpfm4
+
+---@param known lupe.Generic
+---@return lupe.Match
+local function without_machine(known)
+  if not known.type then
+    return { events = {}, tool = known[1], generic = known[1] }
+  end
+  local event = { pmu = "software", kind = "software", source = "generic", kernel_only = known.kernel_only }
+  event.attributes = { type = known.type, config = ("0x%x"):format(known.config) }
+  if known.clock then
+    event.scale, event.unit = 1e-6, "msec"
+  end
+  return { events = { event }, generic = known[1] }
+end
+
+---@param request lupe.Request
+---@param naming lupe.Naming
+---@return lupe.Match[]
+local function find(request, naming)
+  local name = request.name
+  if naming.libpfm or name:find "::" then
+    return { require("lupe.events.libpfm").resolve(request, naming) }
+  elseif name:find "^mem:" then
+    return { require "lupe.events.breakpoint"(request) }
+  elseif name:find "^uprobe:" or name:find "^uretprobe:" then
+    return require "lupe.events.probe"(request, naming.machine)
+  elseif name:find ":" then
+    return require "lupe.events.tracepoint"(request, naming)
+  end
+  local known = generic.find(name)
+  if known and (known.type == 1 or not known.type) then
+    return { without_machine(known) }
+  end
+  return { require "lupe.events.hardware"(request, known, naming) }
+end
+
+---@param request lupe.Request
+---@param naming lupe.Naming
+---@return lupe.Match[]
+return function(request, naming)
+  if not request.terms then
+    return find(request, naming)
+  end
+  return require("lupe.events.terms").with_settings(request, function(rest)
+    return find(rest, naming)
+  end)
+end

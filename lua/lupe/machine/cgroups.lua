@@ -1,0 +1,85 @@
+---Finding cgroups by name or pattern.
+local core = require "lupe.core"
+local failure = require "lupe.failure"
+local text = require "lupe.text"
+
+local M = {}
+
+---@class lupe.Cgroup
+---@field name string as the user wrote it, or relative to the root if a pattern found it
+---@field path string
+
+---The mount point of the hierarchy that has the perf_event controller.
+---@return string
+function M.root()
+  local unified
+  for point, kind, options in (core.read_file "/proc/self/mounts" or ""):gmatch "[^ \n]+ (%S+) (%S+) (%S+)[^\n]*" do
+    if kind == "cgroup" and ("," .. options .. ","):find ",perf_event," then
+      return point
+    end
+    unified = unified or kind == "cgroup2" and point
+  end
+  return unified or failure.refuse("ENOENT", "no cgroup hierarchy with the perf_event controller is mounted")
+end
+
+---@param name string relative to the root, as in /proc/PID/cgroup, or a whole path
+---@return lupe.Cgroup?
+local function named(name)
+  local candidates = { M.root() .. "/" .. name }
+  table.insert(candidates, 1, name:sub(1, 1) == "/" and name or candidates[1])
+  for _, path in ipairs(candidates) do
+    if core.stat(path .. "/cgroup.procs") then
+      return { name = name, path = path }
+    end
+  end
+end
+
+---@param folder string
+---@param prefix string
+---@param visit fun(name: string, path: string)
+local function walk(folder, prefix, visit)
+  for _, entry in ipairs(core.list_dir(folder) or {}) do
+    local path = folder .. "/" .. entry
+    if (core.stat(path) or {}).kind == "directory" then
+      visit(prefix .. entry, path)
+      walk(path, prefix .. entry .. "/", visit)
+    end
+  end
+end
+
+---The cgroup of that name or, failing that, those whose whole name the extended regular expression matches.
+---@param pattern string
+---@return lupe.Cgroup[]
+function M.matching(pattern)
+  local found = { named(pattern) }
+  if found[1] or not pattern:find "[][{}()|*+?^$]" then
+    return found
+  end
+  walk(M.root(), "", function(name, path)
+    local matches, message = core.regex_match(pattern, name)
+    if matches == nil then
+      failure.raise("%s is no cgroup and no regular expression: %s", text.quoted(pattern), message)
+    end
+    found[#found + 1] = matches and { name = name, path = path } or nil
+  end)
+  return found
+end
+
+---@param patterns string[]
+---@return lupe.Cgroup[] cgroups each once
+function M.find(patterns)
+  local cgroups, seen = {}, {}
+  for _, pattern in ipairs(patterns) do
+    local found = M.matching(pattern)
+    if #found == 0 then
+      failure.refuse("ENOENT", ("there is no cgroup %s under %s"):format(text.quoted(pattern), M.root()))
+    end
+    for _, cgroup in ipairs(found) do
+      cgroups[#cgroups + 1] = not seen[cgroup.name] and cgroup or nil
+      seen[cgroup.name] = true
+    end
+  end
+  return cgroups
+end
+
+return M

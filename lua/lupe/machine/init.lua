@@ -1,0 +1,168 @@
+---What lupe knows about a machine. Each fact is read from its source, sysfs or a snapshot, on first use.
+local M = {}
+
+---Where a CPU sits.
+---@class lupe.Place
+---@field cpu integer
+---@field package integer
+---@field core integer
+---@field die? integer
+---@field cluster? integer
+---@field node? integer
+---@field caches? integer[] the id of its data or unified cache at each level
+
+---@class lupe.MachineSource
+---@field live boolean whether counters can be opened on it
+---@field pmu_names fun(): string[]
+---@field pmu_file fun(pmu: string, file: string, folder?: string): string?
+---@field pmu_folder fun(pmu: string, folder: string): string[]
+---@field counters fun(pmu: string): { general: integer, fixed: integer? }?
+---@field cpu_list fun(which: "online"|"present"): string?
+---@field place fun(cpu: integer): lupe.Place
+---@field cpuid fun(cpu?: integer): string?
+---@field fact fun(name: "model"|"smt_on"|"watchdog"|"tsc_hz"|"has_pmem"): any
+
+---@class lupe.Machine
+---@field package known table<any, any>
+---@field package open_source fun(): lupe.MachineSource
+local Machine = {}
+Machine.__index = Machine
+
+---@generic T: function
+---@param find T
+---@return T
+local function remembered(find)
+  return function(self, key)
+    local answers = self.known[find] or {}
+    self.known[find] = answers
+    key = key or false
+    if answers[key] == nil then
+      answers[key] = find(self, key or nil) or false
+    end
+    return answers[key] or nil
+  end
+end
+
+---@type fun(self: lupe.Machine): lupe.MachineSource
+Machine.source = remembered(function(self)
+  return self.open_source()
+end)
+
+---@type fun(self: lupe.Machine): string[]
+Machine.pmu_names = remembered(function(self)
+  return self:source().pmu_names()
+end)
+
+---@type fun(self: lupe.Machine, name: string): lupe.Pmu?
+Machine.pmu = remembered(function(self, name)
+  return self:source().pmu_file(name, "type") and require "lupe.machine.pmu"(self, name)
+end)
+
+---@type fun(self: lupe.Machine): lupe.Pmu[]
+Machine.pmus = remembered(function(self)
+  local pmus = {}
+  for _, name in ipairs(self:pmu_names()) do
+    pmus[#pmus + 1] = self:pmu(name)
+  end
+  return pmus
+end)
+
+---The PMUs inside the CPUs, one for each kind of core, in the order of their CPUs.
+---@type fun(self: lupe.Machine): lupe.Pmu[]
+Machine.core_pmus = remembered(function(self)
+  local cores = { self:pmu "cpu" or self:pmu "cpum_cf" }
+  for _, name in ipairs(cores[1] and {} or self:pmu_names()) do
+    if not name:find "^uncore_" and self:source().pmu_file(name, "cpus") then
+      cores[#cores + 1] = self:pmu(name)
+    end
+  end
+  table.sort(cores, function(a, b)
+    return (a.cpus[1] or a.type + 1e6) < (b.cpus[1] or b.type + 1e6)
+  end)
+  return cores
+end)
+
+---The online CPUs, or with "present" the offline ones too.
+---@type fun(self: lupe.Machine, which?: "present"): integer[]
+Machine.cpus = remembered(function(self, which)
+  local text = self:source().cpu_list(which or "online") or self:source().cpu_list "online"
+  local cpus = text and require("lupe.machine.cpu_list").parse(text)
+  return cpus or require("lupe.failure").refuse("ENOENT", "cannot list the online CPUs: is /sys mounted?")
+end)
+
+---@type fun(self: lupe.Machine, cpu: integer): lupe.Place
+Machine.place = remembered(function(self, cpu)
+  return self:source().place(cpu)
+end)
+
+---The processor's id as perf spells it. On arm64 each core PMU has its own.
+---@type fun(self: lupe.Machine, pmu?: lupe.Pmu): string?
+Machine.cpuid = remembered(function(self, pmu)
+  return self:source().cpuid(pmu and pmu.cpus[1])
+end)
+
+---@type fun(self: lupe.Machine): { packages: integer, dies: integer, cores: integer, cpus: integer, cpus_online: integer }
+Machine.size = remembered(function(self)
+  local size = { packages = 0, dies = 0, cores = 0, cpus = #self:cpus "present", cpus_online = #self:cpus() }
+  local seen = {}
+  for _, cpu in ipairs(self:cpus()) do
+    local place = self:place(cpu)
+    local die = place.package .. "/" .. (place.die or 0)
+    for field, key in pairs { packages = place.package, dies = die, cores = die .. "/" .. place.core } do
+      size[field], seen[key] = size[field] + (seen[key] and 0 or 1), true
+    end
+  end
+  return size
+end)
+
+---@return boolean live false for a snapshot
+function Machine:is_live()
+  return self:source().live
+end
+
+---@return string? name the processor's name, for people
+function Machine:model()
+  return self:source().fact "model"
+end
+
+---@return boolean
+function Machine:smt_on()
+  return self:source().fact "smt_on" == true
+end
+
+---@return boolean holds_a_counter whether the NMI watchdog is on
+function Machine:watchdog()
+  return self:source().fact "watchdog" == true
+end
+
+---@return number?
+function Machine:tsc_hz()
+  return self:source().fact "tsc_hz"
+end
+
+---@return boolean
+function Machine:has_pmem()
+  return self:source().fact "has_pmem" == true
+end
+
+---Plain data that `lupe.machine` turns back into a machine.
+---@return table
+function Machine:snapshot()
+  return require("lupe.machine.snapshot").take(self)
+end
+
+---This machine, or the one in a snapshot: a file's path, or its decoded table.
+---@param snapshot? string|table|lupe.Machine
+---@return lupe.Machine
+function M.open(snapshot)
+  if getmetatable(snapshot) == Machine then
+    return snapshot --[[@as lupe.Machine]]
+  end
+  local source = snapshot and require("lupe.machine.snapshot").open(snapshot)
+  local function open_source()
+    return source or require "lupe.machine.sysfs"
+  end
+  return setmetatable({ known = {}, open_source = open_source }, Machine)
+end
+
+return M
