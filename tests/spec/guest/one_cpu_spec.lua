@@ -1,0 +1,76 @@
+local guest = require "support.guest"
+local lupe = require "support.lupe"
+local plan = require "support.plan"
+
+describe("on a real PMU driver with one CPU #guest", function()
+  local boot = guest.boot { cpus = 1, icount = true }
+
+  local function stat(events, rounds)
+    return boot:json { "stat", "-e", events, "work", "loop", rounds or 1000000 }
+  end
+
+  local short, long = stat("instructions:u", 1000000), stat("instructions:u", 6000000)
+  it("two loops differ by exactly their instructions", function()
+    assert.equal(10000000, long().counts[1].value - short().counts[1].value)
+    assert.equal("counted", long().counts[1].status)
+  end)
+
+  local twelve = stat(("instructions:u"):rep(12, ","), 200000000)
+  it("twelve multiplexed events are each estimated within 2%", function()
+    assert.equal(("estimated"):rep(12, ","), plan.column(twelve(), "status"))
+    for _, row in ipairs(twelve().counts) do
+      assert.near(4e8, row.value, 0.02 * 4e8)
+    end
+  end)
+
+  local default = boot:json { "stat", "work", "loop", 1000000 }
+  it("the default run is clean, without the branch events that the PMU lacks", function()
+    local events = "task-clock,context-switches,cpu-migrations,page-faults,cycles,instructions"
+    assert.equal(events, plan.column(default(), "event"))
+    assert.equal(("counted"):rep(6, ","), plan.column(default(), "status"))
+    assert.same({}, lupe.warnings(default()))
+  end)
+
+  local absent = stat "{branch-misses,instructions}"
+  it("a leader that the PMU lacks leaves its group counting", function()
+    assert.equal("not_supported,counted", plan.column(absent(), "status"))
+  end)
+
+  local weak = stat("{" .. ("instructions:u"):rep(7, ",") .. "}:W", 100000000)
+  it("a weak group of seven is broken up, though the driver would let it open", function()
+    assert.equal(7, #weak().counts)
+    for _, row in ipairs(weak().counts) do
+      assert.near(2e8, row.value, 0.02 * 2e8)
+    end
+  end)
+
+  local strong = stat("{" .. ("instructions:u"):rep(8, ",") .. "},faults")
+  it("a group of eight that is not weak says that it is too large", function()
+    assert.is_nil(strong().counts[8].value)
+    assert.matches(":W", strong().counts[8].reason)
+  end)
+
+  local pinned = stat(("instructions:uD"):rep(7, ","))
+  it("a seventh pinned event is not counted, and says why", function()
+    assert.equal(("counted,"):rep(6) .. "not_counted", plan.column(pinned(), "status"))
+    assert.matches("pinned", pinned().counts[7].reason)
+  end)
+
+  local vendor = stat("inst_retired:u,r8:u,armv8_pmuv3/event=8/u,arm_n1::INST_RETIRED:u,instructions:u")
+  it("sysfs, raw, term and libpfm4 names count the same", function()
+    assert.equal(tostring(vendor().counts[5].value):rep(5, ","), plan.column(vendor(), "value"))
+  end)
+
+  local refused = boot:add "su user -c 'lupe stat true'"
+  local permitted = boot:add [[
+    sysctl -qw kernel.perf_event_paranoid=2
+    su user -c 'lupe stat --format json work loop 1000000'
+  ]]
+  it("an ordinary user is refused at Debian's paranoid level, and the advice cures it", function()
+    assert.equal(125, refused().status)
+    assert.matches("kernel.perf_event_paranoid=2", refused().stderr)
+    local row = lupe.row(lupe.report_of(permitted()), "instructions")
+    assert.same({ "u", short().counts[1].status }, { row.modifiers, row.status })
+    assert.near(short().counts[1].value, row.value, 5000)
+  end)
+end)
