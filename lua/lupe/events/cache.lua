@@ -5,13 +5,13 @@ local HW_CACHE = 3
 
 -- In the kernel's order. `operations` are those that make sense for the cache.
 local CACHES = {
-  { "L1-dcache", "l1-d", "l1d", "l1-data", operations = "123" },
-  { "L1-icache", "l1-i", "l1i", "l1-instruction", operations = "13" },
-  { "LLC", "l2", operations = "123" },
-  { "dTLB", "d-tlb", "data-tlb", operations = "123" },
-  { "iTLB", "i-tlb", "instruction-tlb", operations = "1" },
-  { "branch", "bpu", "btb", "bpc", operations = "1" },
-  { "node", operations = "123" },
+  { "L1-dcache", "l1-d", "l1d", "l1-data", operations = "123", title = "level 1 data cache" },
+  { "L1-icache", "l1-i", "l1i", "l1-instruction", operations = "13", title = "level 1 instruction cache" },
+  { "LLC", "l2", operations = "123", title = "last-level cache" },
+  { "dTLB", "d-tlb", "data-tlb", operations = "123", title = "data TLB" },
+  { "iTLB", "i-tlb", "instruction-tlb", operations = "1", title = "instruction TLB" },
+  { "branch", "bpu", "btb", "bpc", operations = "1", title = "branch predictor" },
+  { "node", operations = "123", title = "local memory node" },
 }
 local OPERATIONS = { { "load", "loads" }, { "store", "stores" }, { "prefetch", "prefetches" } }
 local OPERATION_OF = { load = 1, loads = 1, read = 1, store = 2, stores = 2, write = 2, prefetch = 3, prefetches = 3 }
@@ -30,6 +30,11 @@ local function event(cache, operation, misses)
     CACHES[cache][1] .. "-" .. words,
     type = HW_CACHE,
     config = cache - 1 + (operation - 1) * 256 + misses * 65536,
+    description = ("%s that %s the %s"):format(
+      OPERATIONS[operation][2]:gsub("^.", string.upper),
+      misses == 1 and "missed" or "went to",
+      CACHES[cache].title
+    ),
   }
 end
 

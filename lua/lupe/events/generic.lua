@@ -8,6 +8,7 @@ local M = {}
 ---@field clock? boolean counts nanoseconds
 ---@field kernel_only? boolean never happens in user space
 ---@field arm? string the event that Arm's PMUs count for it
+---@field description? string
 
 ---@type lupe.Generic[]
 M.all = {

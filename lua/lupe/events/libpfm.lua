@@ -114,6 +114,24 @@ function M.find(request, naming)
   return { events = {}, status = "not_supported", reason = reason }
 end
 
+---@param machine lupe.Machine
+---@return lupe.Listed[] events those of its core PMUs
+---@return string? reason
+function M.list(machine)
+  local listed, ids = {}, {}
+  local models, reason = core.pfm_models()
+  for _, model in ipairs(models or {}) do
+    ids[model.name] = model.id
+  end
+  for _, pmu in ipairs(machine:core_pmus()) do
+    local model = M.model_of(pmu)
+    for _, event in ipairs(ids[model] and core.pfm_events(ids[model]) or {}) do
+      listed[#listed + 1] = { name = model .. "::" .. event.name, pmus = { pmu.name }, description = event.description }
+    end
+  end
+  return listed, reason
+end
+
 ---As `find`, for a name that can only be libpfm4's.
 ---@param request lupe.Request
 ---@param naming lupe.Naming
