@@ -69,11 +69,11 @@ local function place(words, pmu, term)
     return ("the value of '%s' must be a decimal or 0x number of up to 64 bits"):format(term.name)
   elseif #bits < 64 and bit.rshift(value, #bits) ~= 0 then
     local largest = M.hex(bit.lshift(1ULL, #bits) - 1)
-    return ("%s=%s is too wide: on %s the field has %d bits, up to %s"):format(
+    return ("%s=%s is too wide: on %s the field has %s, up to %s"):format(
       term.name,
       term.value,
       pmu.name,
-      #bits,
+      #bits == 1 and "1 bit" or #bits .. " bits",
       largest
     )
   end

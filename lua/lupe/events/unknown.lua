@@ -53,7 +53,7 @@ end
 ---@param name string
 ---@return lupe.Match
 function M.on_pmu(request, pmu, name)
-  if not is_event_elsewhere(name) then
+  if not (is_event_elsewhere(name) or require("lupe.events.generic").find(name)) then
     fail(request, pmu.machine, pmu, name)
   end
   return absent(("this machine's %s PMU has no such event"):format(pmu.name))
@@ -64,7 +64,10 @@ end
 ---@return lupe.Match
 function M.name(request, naming)
   local name, machine = request.name, naming.machine
-  if is_event_elsewhere(name) then
+  local in_table = require("lupe.tables").event(machine, name)[1]
+  if in_table then
+    return absent(("it belongs to the PMU %s, which this machine lacks"):format(in_table.pmu))
+  elseif is_event_elsewhere(name) then
     return absent "this machine has no such event"
   elseif request.terms then
     for pattern in PMUS_ELSEWHERE:gmatch "%S+" do

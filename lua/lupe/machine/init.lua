@@ -20,7 +20,7 @@ local M = {}
 ---@field cpu_list fun(which: "online"|"present"): string?
 ---@field place fun(cpu: integer): lupe.Place
 ---@field cpuid fun(cpu?: integer): string?
----@field fact fun(name: "model"|"smt_on"|"watchdog"|"tsc_hz"|"has_pmem"): any
+---@field fact fun(name: "kernel"|"model"|"smt_on"|"watchdog"|"tsc_hz"|"has_pmem"): any
 
 ---@class lupe.Machine
 ---@field package known table<any, any>

@@ -76,8 +76,12 @@ end
 ---@type table<string, fun(): any>
 M.facts = {}
 
+function M.facts.kernel()
+  return core.uname().release
+end
+
 function M.facts.model()
-  return cpuinfo "model name" or cpuinfo "uarch"
+  return not os.getenv "LUPE_CPUID" and (cpuinfo "model name" or cpuinfo "uarch") or nil
 end
 
 function M.facts.smt_on()

@@ -10,6 +10,7 @@ local VERSION = 1
 local FOLDERS = { "format", "events", "caps" }
 local ordered = json.record {
   "version",
+  "kernel",
   "cpuid",
   "cpuid_by_cpus",
   "model",
@@ -43,6 +44,7 @@ function M.take(machine)
   local size = machine:size()
   return ordered {
     version = VERSION,
+    kernel = machine:source().fact "kernel",
     cpuid = machine:cpuid(),
     cpuid_by_cpus = json.object(ids),
     model = machine:model(),
@@ -65,13 +67,17 @@ end
 local TEXTS = { ["*"] = "string" }
 local SHAPE = {
   version = "number?",
+  kernel = "string?",
   cpuid = "string?",
   cpuid_by_cpus = TEXTS,
   model = "string?",
   cpus = "string",
   present_cpus = "string?",
+  watchdog = "boolean?",
   tsc_hz = "number?",
+  has_pmem = "boolean?",
   topology = {
+    smt_on = "boolean?",
     cpu = {
       ["#"] = {
         cpu = "number",
@@ -98,6 +104,29 @@ local SHAPE = {
   },
 }
 
+---@param data table of the right shape
+---@return string? problem
+local function check_values(data)
+  local lists = { cpus = data.cpus, present_cpus = data.present_cpus }
+  for name, pmu in pairs(data.pmus) do
+    lists["pmus." .. name .. ".cpus"], lists["pmus." .. name .. ".cpumask"] = pmu.cpus, pmu.cpumask
+    if not name:find "^[%w_][%w_.:-]*$" then
+      return text.quoted(name) .. " is not a PMU's name"
+    elseif pmu.type % 1 ~= 0 or pmu.type < 0 or pmu.type >= 1e9 then
+      return ("'pmus.%s.type' should be a whole number"):format(name)
+    end
+  end
+  for cpus in pairs(data.cpuid_by_cpus or {}) do
+    lists["cpuid_by_cpus." .. cpus] = cpus
+  end
+  for path, list in pairs(lists) do
+    local cpus, problem = cpu_list.parse(list)
+    if not cpus or path == "cpus" and not cpus[1] then
+      return ("in %s, %s"):format(text.quoted(path), problem or "there is no CPU")
+    end
+  end
+end
+
 ---@param given string|table
 ---@return table
 local function load(given)
@@ -110,7 +139,7 @@ local function load(given)
     failure.raise("%s has format version %d, and this lupe reads up to %d: upgrade lupe", name, data.version, VERSION)
   end
   problem = problem or require "lupe.shape"(data, SHAPE) or not data.pmus and "'pmus' is missing"
-  problem = problem or select(2, cpu_list.parse(data.cpus))
+  problem = problem or check_values(data --[[@as table]])
   if problem then
     failure.raise("%s is not a machine snapshot: %s. Make one with `lupe machine > FILE`.", name, problem)
   end
@@ -142,7 +171,7 @@ function M.open(given)
     places[place.cpu] = place
   end
   local facts = { model = data.model, smt_on = topology.smt_on, tsc_hz = data.tsc_hz, has_pmem = data.has_pmem }
-  facts.watchdog = data.watchdog
+  facts.watchdog, facts.kernel = data.watchdog, data.kernel
   if data.watchdog == nil then
     -- Most x86 systems run it, and a plan that allows for it also works without.
     facts.watchdog = (data.cpuid or ""):find "^%a+%-%d" ~= nil
@@ -156,7 +185,7 @@ function M.open(given)
     pmu_file = function(pmu, file, folder)
       local files = data.pmus[pmu] or {}
       local value = (folder and (files[folder] or {}) or files)[file]
-      return value and tostring(value)
+      return value and (tostring(value):match "^.*%S" or "")
     end,
     pmu_folder = function(pmu, folder)
       return sorted_keys(data.pmus[pmu][folder])
