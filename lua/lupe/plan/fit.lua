@@ -1,0 +1,106 @@
+---Keeps the default run free of multiplexing, and breaks up weak groups that could never run.
+local rows = require "lupe.plan.rows"
+
+local M = {}
+
+---@alias lupe.Fits fun(pmu: string, events: lupe.Event[]): boolean
+
+---@param group lupe.Group
+---@return boolean
+local function is_implicit(group)
+  local row = group.events[#group.events].row
+  return row ~= nil and row.implicit == true and not row.dropped
+end
+
+---Admits the implicit groups of each core PMU in order, for as long as they all get a counter at once.
+---@param plan lupe.Plan
+---@param fits lupe.Fits
+function M.defaults(plan, fits)
+  local by_pmu, pmus = {}, {}
+  for _, group in ipairs(plan.groups) do
+    if group.kind == "core" and is_implicit(group) then
+      pmus[#pmus + 1] = not by_pmu[group.pmu] and group.pmu or nil
+      by_pmu[group.pmu] = by_pmu[group.pmu] or {}
+      table.insert(by_pmu[group.pmu], group)
+    end
+  end
+  for _, pmu in ipairs(pmus) do
+    local groups = by_pmu[pmu]
+    local function all_fit()
+      local events = {}
+      for _, group in ipairs(groups) do
+        for _, event in ipairs(is_implicit(group) and group.events or {}) do
+          events[#events + 1] = event
+        end
+      end
+      require("lupe.plan.slots").lead(events, plan.machine)
+      return not events[1] or fits(pmu, events)
+    end
+    while not all_fit() do
+      for _, event in ipairs(table.remove(groups).events) do
+        if event.row and not event.row.dropped then
+          plan:give_up(event.row, "not_counted", ("%s has no counter free for it"):format(pmu))
+        end
+      end
+    end
+  end
+  plan:prune()
+end
+
+---The groups that a weak group falls into. Top-down events stay with their leader.
+---@param plan lupe.Plan
+---@param group lupe.Group
+---@param why string
+---@return lupe.Group[]
+function M.split(plan, group, why)
+  local lists, led = {}, nil
+  for _, event in ipairs(group.events) do
+    if event.kind == "core" and require("lupe.plan.slots").role(event, plan.machine) then
+      lists[#lists + 1] = not led and {} or nil
+      led = led or lists[#lists]
+      led[#led + 1] = event
+    else
+      lists[#lists + 1] = { event }
+    end
+  end
+  local parts, copies = {}, {}
+  for i, events in ipairs(lists) do
+    parts[i] = rows.group(events, { cpus = group.cpus, cgroups = group.cgroups })
+    if parts[i].kind == "software" and group.kind == "core" then
+      copies[events[1].row] = parts[i]
+    end
+  end
+  -- Away from its PMU, one copy of a software event sees every kind of core.
+  for _, other in ipairs(next(copies) and plan.groups or {}) do
+    for i = other == group and 0 or #other.events, 1, -1 do
+      local part = copies[other.events[i].row or false]
+      if part then
+        table.remove(other.events, i)
+        other.handle, part.cpus = other.handle and other.handle:close(), part.cpus and plan.target.cpus or part.cpus
+      end
+    end
+  end
+  local regrouped = require "lupe.plan.regrouped"
+  local name = group.text or "{" .. table.concat(regrouped.names(group), ",") .. "}"
+  local text = ("%s %s, so it became %s"):format(name, why, regrouped.show(parts))
+  plan:note("regrouped", group.text and "warning" or "info", text)
+  return parts
+end
+
+---@param plan lupe.Plan
+---@param fits lupe.Fits
+function M.weak_groups(plan, fits)
+  local groups = {}
+  for _, group in ipairs(plan.groups) do
+    local is_too_big = group.weak and group.kind == "core" and #group.events > 1 and not fits(group.pmu, group.events)
+    if is_too_big and group.handle then
+      group.handle = group.handle:close()
+    end
+    for _, part in ipairs(is_too_big and M.split(plan, group, "needs more counters than are free") or { group }) do
+      groups[#groups + 1] = part
+    end
+  end
+  plan.groups = groups
+end
+
+return M

@@ -1,0 +1,120 @@
+---Decides where each group counts. Scope follows the events, and tool events have no vote.
+local failure = require "lupe.failure"
+
+---@param group lupe.Group
+---@return boolean
+local function needs_cpus(group)
+  for _, event in ipairs(group.events) do
+    if event.kind == "uncore" or event.row and event.row.system_wide then
+      return true
+    end
+  end
+  return false
+end
+
+---One CPU of each package, among `cpus`, for the packages that `wanted` touches.
+---@param machine lupe.Machine
+---@param cpus integer[]
+---@param wanted integer[]
+---@param once boolean
+---@return integer[]
+local function in_packages(machine, cpus, wanted, once)
+  local packages, kept = {}, {}
+  for _, cpu in ipairs(wanted) do
+    packages[machine:place(cpu).package] = true
+  end
+  for _, cpu in ipairs(cpus) do
+    local package = machine:place(cpu).package
+    kept[#kept + 1] = packages[package] and cpu or nil
+    packages[package] = packages[package] and not once
+  end
+  return kept
+end
+
+---@param plan lupe.Plan
+---@param group lupe.Group
+---@return integer[]
+local function cpus_of(plan, group)
+  local machine, chosen = plan.machine, plan.target.chosen_cpus
+  local pmu = group.kind ~= "software" and machine:pmu(group.pmu)
+  local cpus = pmu and pmu.cpus or machine:cpus()
+  if group.kind == "uncore" then
+    return chosen and in_packages(machine, cpus, chosen, false) or cpus
+  end
+  cpus = chosen and require("lupe.machine.cpu_list").common(cpus, chosen) or cpus
+  return group.events[1].per_pkg and in_packages(machine, cpus, cpus, true) or cpus
+end
+
+---Gives each event of `-e` its own cgroup of `-G`, or all of them the only one.
+---@param plan lupe.Plan
+---@param names string[]
+local function assign_cgroups(plan, names)
+  if #names > #plan.rows then
+    failure.raise("-G names one cgroup for each event, but has %d for %d: try --for-each-cgroup", #names, #plan.rows)
+  end
+  for i, row in ipairs(plan.rows) do
+    local name = names[#names == 1 and 1 or i] or ""
+    row.cgroup = name ~= "" and require("lupe.machine.cgroups").find({ name })[1]
+  end
+end
+
+---@param plan lupe.Plan
+---@param group lupe.Group
+---@return lupe.Cgroup[]?
+local function cgroups_of(plan, group)
+  local own
+  for _, event in ipairs(group.events) do
+    local cgroup = event.row and event.row.cgroup
+    if own ~= nil and cgroup ~= nil and (own and own.path) ~= (cgroup and cgroup.path) then
+      failure.raise("the events of the group %s must all be in the same cgroup", group.text or event.name)
+    end
+    own = cgroup == nil and own or cgroup
+  end
+  return group.kind ~= "uncore" and (own and { own } or plan.target.cgroups) or nil
+end
+
+---@param plan lupe.Plan
+local function note_wider_rows(plan)
+  local names, seen = {}, {}
+  for _, group in ipairs(plan.groups) do
+    for _, event in ipairs(needs_cpus(group) and not group.cgroups and group.events or {}) do
+      names[#names + 1], seen[event.name] = not seen[event.name] and event.name or nil, true
+    end
+  end
+  if names[1] then
+    plan:note("system_wide", "info", "counted for the whole system, as a PMU demands: " .. table.concat(names, ", "))
+  end
+end
+
+---@param plan lupe.Plan
+return function(plan)
+  local target, widened = plan.target, 0
+  if plan.options.event_cgroups then
+    assign_cgroups(plan, plan.options.event_cgroups)
+  end
+  local groups, is_placed, unplaced = {}, {}, {}
+  for _, group in ipairs(plan.groups) do
+    widened = widened + (needs_cpus(group) and 1 or 0)
+    if target.cpus or needs_cpus(group) then
+      group.cpus, group.cgroups = cpus_of(plan, group), cgroups_of(plan, group)
+    end
+    local has_a_place = not group.cpus or group.cpus[1] ~= nil
+    for _, event in ipairs(group.events) do
+      is_placed[event.row or false] = is_placed[event.row or false] or has_a_place
+      unplaced[#unplaced + 1] = not has_a_place and event.row and event or nil
+    end
+    groups[#groups + 1] = has_a_place and group or nil
+  end
+  for _, event in ipairs(unplaced) do
+    if not is_placed[event.row] then
+      plan:give_up(event.row, "not_supported", ("%s counts on none of the chosen CPUs"):format(event.pmu), "ENODEV")
+    end
+  end
+  if widened > 0 and target.scope ~= "system" and target.scope ~= "cpu" then
+    note_wider_rows(plan)
+  end
+  if widened > 0 and widened == #plan.groups and not target.cpus then
+    target.scope, target.cpus = "system", plan.machine:cpus()
+  end
+  plan.groups = groups
+end
