@@ -47,6 +47,24 @@ function M.defaults(plan, fits)
   plan:prune()
 end
 
+---Away from a core PMU, software events see every kind of core, so their copies in other groups must go.
+---@param plan lupe.Plan
+---@param software lupe.Group
+---@param origin lupe.Group
+function M.drop_copies(plan, software, origin)
+  for _, event in ipairs(software.events) do
+    for _, other in ipairs(plan.groups) do
+      for i = other ~= origin and other.kind == "core" and #other.events or 0, 1, -1 do
+        if other.events[i].row == event.row then
+          table.remove(other.events, i)
+          other.handle = other.handle and other.handle:close()
+        end
+      end
+    end
+  end
+  software.cpus = software.cpus and (plan.target.chosen_cpus or plan.machine:cpus())
+end
+
 ---The groups that a weak group falls into. Top-down events stay with their leader.
 ---@param plan lupe.Plan
 ---@param group lupe.Group
@@ -63,21 +81,11 @@ function M.split(plan, group, why)
       lists[#lists + 1] = { event }
     end
   end
-  local parts, copies = {}, {}
+  local parts = {}
   for i, events in ipairs(lists) do
     parts[i] = rows.group(events, { cpus = group.cpus, cgroups = group.cgroups })
     if parts[i].kind == "software" and group.kind == "core" then
-      copies[events[1].row] = parts[i]
-    end
-  end
-  -- Away from its PMU, one copy of a software event sees every kind of core.
-  for _, other in ipairs(next(copies) and plan.groups or {}) do
-    for i = other == group and 0 or #other.events, 1, -1 do
-      local part = copies[other.events[i].row or false]
-      if part then
-        table.remove(other.events, i)
-        other.handle, part.cpus = other.handle and other.handle:close(), part.cpus and plan.target.cpus or part.cpus
-      end
+      M.drop_copies(plan, parts[i], group)
     end
   end
   local regrouped = require "lupe.plan.regrouped"

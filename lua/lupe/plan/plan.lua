@@ -28,6 +28,8 @@
 ---@field reason? string
 ---@field errno? string
 ---@field missing? string why it lacks some of its counters
+---@field missing_status? lupe.Status
+---@field user_only? boolean whether it fell back to counting user space
 ---@field dropped? boolean
 
 ---@class lupe.Group
@@ -39,6 +41,7 @@
 ---@field cpus? integer[] nil for a group that follows tasks
 ---@field cgroups? lupe.Cgroup[]
 ---@field handle? lupe.core.Group open on the group's first site, once settled
+---@field first_site? integer
 
 ---@class lupe.PlannedMetric: lupe.MetricInstance
 ---@field rows table<string, lupe.Row> the row that each of its events reads

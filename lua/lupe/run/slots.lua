@@ -1,0 +1,108 @@
+---Opens every group of a settled plan at every one of its sites.
+local sites = require "lupe.run.sites"
+
+local M = {}
+
+local ATTACH_ATTEMPTS = 5
+local DUMMY = 9
+
+---One group at one site.
+---@class lupe.Slot
+---@field group? integer nil for a witness
+---@field site lupe.Site
+---@field at integer where its enabled time stands in a sample; the running time and the counts follow
+---@field size integer how many numbers that makes
+---@field handle? lupe.core.Group
+---@field flaw? lupe.Flaw that holds from now on
+---@field witness? lupe.Slot an inherited counter on the same task, which shows time that this one misses
+
+---@param slots lupe.Slot[]
+function M.close(slots)
+  for i = #slots, 1, -1 do
+    slots[i].handle = slots[i].handle and slots[i].handle:close()
+  end
+end
+
+---@param slots lupe.Slot[]
+---@param slot table
+---@return lupe.Slot
+local function append(slots, slot)
+  local last = slots[#slots]
+  slot.at, slots[#slots + 1] = last and last.at + last.size or 1, slot
+  return slot
+end
+
+---@param plan lupe.Plan
+---@param tasks lupe.Site[]
+---@param slots lupe.Slot[]
+local function add_witnesses(plan, tasks, slots)
+  local witnesses = {}
+  for i = 1, plan.target.inherit and #slots or 0 do
+    local slot = slots[i]
+    if slot.site.tid and plan.groups[slot.group].pmu == "uprobe" then
+      if not witnesses[slot.site] then
+        local event = { pmu = "software", attributes = { type = 1, config = DUMMY } }
+        local handle = sites.open(plan, sites.evsels(plan, { event }, true), slot.site, tasks)
+        witnesses[slot.site] = append(slots, { site = slot.site, size = 3, handle = handle })
+      end
+      slot.witness = witnesses[slot.site]
+    end
+  end
+end
+
+---@param plan lupe.Plan
+---@param tasks lupe.Site[]
+---@param slots lupe.Slot[] gains them, so that the caller can close them after a failure
+function M.open(plan, tasks, slots)
+  for number, group in ipairs(plan.groups) do
+    local evsels
+    for i, site in ipairs(sites.of(group, tasks)) do
+      local handle, errno, member = nil, "", 1
+      if group.handle and i == group.first_site then
+        handle, group.handle = group.handle, nil
+      else
+        evsels = evsels or sites.evsels(plan, group.events, not group.cpus)
+        handle, errno, member = sites.open(plan, evsels, site, tasks)
+      end
+      if errno ~= "ESRCH" or not site.comm then
+        local slot = append(slots, { group = number, site = site, size = 2 + #group.events, handle = handle })
+        if not handle then
+          local status, reason = require("lupe.run.refusal").explain(plan, group.events[member], site, errno)
+          slot.flaw = { status = status, reason = reason }
+          if plan.options.strict then
+            require("lupe.failure").refuse(errno, ("cannot count %s: %s"):format(group.events[member].name, reason))
+          end
+        end
+      end
+    end
+  end
+  add_witnesses(plan, tasks, slots)
+end
+
+---The same on running processes, over again if they start lasting threads meanwhile.
+---@param plan lupe.Plan
+---@param tasks lupe.Site[]
+---@param slots lupe.Slot[]
+function M.attach(plan, tasks, slots)
+  local threads, target = require "lupe.run.tasks", plan.target
+  for attempt = 1, ATTACH_ATTEMPTS do
+    M.open(plan, tasks, slots)
+    local unsure = target.pids and target.inherit and threads.newcomers(target, tasks) or 0
+    if unsure == 0 then
+      return
+    elseif attempt == ATTACH_ATTEMPTS then
+      return plan:note(
+        "attached",
+        "warning",
+        ("up to %d threads that began while lupe attached may be missing"):format(unsure)
+      )
+    end
+    M.close(slots)
+    for i = #slots, 1, -1 do
+      slots[i] = nil
+    end
+    tasks = threads.sites(target, plan.options.aggregate == "thread")
+  end
+end
+
+return M

@@ -1,0 +1,69 @@
+---A whole measurement: its hooks and repeats, with signals held throughout.
+local core = require "lupe.core"
+local failure = require "lupe.failure"
+
+---@param name string
+---@param line? string a shell command
+local function run_hook(name, line)
+  if not line then
+    return
+  end
+  local workload = failure.check(core.spawn { "/bin/sh", "-c", line })
+  failure.check(workload:release())
+  local ending = failure.check(workload:poll())
+  while not ending do
+    local _, signal, from_terminal = core.wait()
+    if signal ~= core.signals.CHLD and signal ~= core.signals.WINCH and not from_terminal then
+      core.kill(workload:pid(), type(signal) == "number" and signal or core.signals.KILL)
+    end
+    ending = failure.check(workload:poll())
+  end
+  if ending.exit_status ~= 0 then
+    local message = ("the %s command failed with status %d: %s"):format(name, ending.exit_status, line)
+    failure.refuse("ECANCELED", require("lupe.text").printable(message))
+  end
+end
+
+---@param options lupe.Options
+---@param held { control: lupe.Control?, series: lupe.Series? } what must be closed afterwards
+---@return lupe.Result
+local function measure(options, held)
+  local plan = require "lupe.plan"(options)
+  local series = require "lupe.result.series"(plan.machine, options)
+  held.series, held.control = series, options.control and require "lupe.run.control"(options.control)
+  local runs, wanted = 0, options.repeats or 1
+  repeat
+    run_hook("--pre", options.pre)
+    if options.sync then
+      core.sync()
+    end
+    local sample =
+      require "lupe.run.once"(options, runs == 0 and plan or require "lupe.plan"(options), series, held.control)
+    runs = runs + 1
+    local ok, problem = pcall(run_hook, "--post", options.post)
+    if not ok then
+      -- The run itself was sound, so its counts are still reported.
+      series:fail(tostring(problem))
+    end
+    local is_stopped = options.on_run and options.on_run(runs, wanted) == false
+  until runs == wanted or sample.interrupt or is_stopped or not ok
+  return series:total()
+end
+
+---@param options lupe.Options checked
+---@return lupe.Result
+return function(options)
+  failure.check(core.hold_signals())
+  local held = {}
+  local ok, outcome = pcall(measure, options, held)
+  for _, resource in pairs(held) do
+    resource:close()
+  end
+  if ok and options.on_total then
+    -- Still under held signals, so that a late Ctrl-C cannot lose the report.
+    local is_done, problem = pcall(options.on_total, outcome)
+    ok, outcome = is_done, is_done and outcome or problem
+  end
+  core.release_signals()
+  return ok and outcome or error(outcome, 0)
+end
