@@ -179,8 +179,9 @@ function Catalogue:read_map(architecture)
   local number = 0
   for line in ((self:read(file) or ""):gsub("^\239\187\191", ""):gsub("\r\n?", "\n") .. "\n"):gmatch "([^\n]*)\n" do
     number = number + 1
-    local pattern, folder = line:gsub('"', ""):match "^%s*([^,]-)%s*,[^,]*,%s*([^,]-)%s*,"
-    local is_row = line:find "[^%s,]" and not line:find '^[%s"]*#' and not line:lower():find '^[%s"]*family%-model'
+    line = line:gsub('"', ""):gsub("[;\t]", ",")
+    local pattern, folder = line:match "^%s*([^,]-)%s*,[^,]*,%s*([^,]-)%s*,"
+    local is_row = line:find "[^%s,]" and not line:find "^%s*#" and not line:lower():find "^%s*family.model"
     local problem = not pattern and "expected four fields with commas between them"
       or not self.models[architecture .. "/" .. folder] and "there are no events in " .. text.quoted(folder)
       or select(2, core.regex_match(pattern, ""))

@@ -156,6 +156,10 @@ function M.open(path)
   end
   file:seek("set", start - 1)
   local index = file:read(tonumber(index_bytes)) or ""
+  local last_offset, last_length = index:match "\t(%d+)\t(%d+)$"
+  if not last_offset or start - 1 + #index + last_offset + last_length ~= size then
+    reject(path, "is damaged")
+  end
   return setmetatable({ path = path, file = file, index = index, start = start - 1 + #index, size = size }, Store)
 end
 
