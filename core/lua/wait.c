@@ -2,6 +2,7 @@
 #include "../wait.h"
 #include "binding.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 
@@ -43,6 +44,12 @@ static int l_signal_name(lua_State *L)
     else
         lua_pushfstring(L, "signal %d", signal);
     return 1;
+}
+
+static int l_pause(lua_State *L)
+{
+    poll(NULL, 0, check_range(L, 1, "a number of milliseconds", 0, 1000));
+    return 0;
 }
 
 static int l_wait(lua_State *L)
@@ -92,6 +99,7 @@ void bind_wait(lua_State *L)
         {"release_signals", l_release_signals},
         {"signal_is_ignored", l_signal_is_ignored},
         {"signal_name", l_signal_name},
+        {"pause", l_pause},
         {"wait", l_wait},
         {NULL, NULL},
     };

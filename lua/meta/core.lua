@@ -175,6 +175,10 @@ function core.signal_is_ignored(signal) end
 ---@return string
 function core.signal_name(signal) end
 
+---Sleeps briefly, and leaves held signals waiting.
+---@param milliseconds integer
+function core.pause(milliseconds) end
+
 ---Sleeps until one of: "deadline"; "signal", its number, and whether a terminal sent it; "readable" and the file.
 ---@param deadline_ns? number
 ---@param files? lupe.core.File[]

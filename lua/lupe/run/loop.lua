@@ -18,6 +18,7 @@ local MAX_LAG_NS = 250e6
 ---@field due table<"delay"|"interval"|"timeout"|"kill"|"tasks", number>
 ---@field signal? integer the one that interrupted the run
 ---@field cut_short? lupe.Sample taken when lupe itself ended the run
+---@field has_forwarded? boolean
 ---@field is_over? boolean
 local Loop = {}
 Loop.__index = Loop
@@ -42,8 +43,9 @@ function Loop:on_signal(signal, from_terminal)
     return
   end
   -- A terminal signals the whole foreground group, so the command has had it already.
-  if self.command and (self.signal or not from_terminal) then
-    self.command:signal(self.signal and SIGNALS.KILL or signal)
+  if self.command and not from_terminal then
+    self.command:signal(self.has_forwarded and SIGNALS.KILL or signal)
+    self.has_forwarded = true
   end
   self.signal, self.is_over = signal, not self.command
 end

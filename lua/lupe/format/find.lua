@@ -1,0 +1,26 @@
+---Finds a format by its name or file.
+local failure = require "lupe.failure"
+local formats = require "lupe.format"
+
+---@param name string|lupe.Format
+---@return lupe.Format
+return function(name)
+  if type(name) == "function" then
+    return name
+  elseif formats[name] then
+    return formats[name]
+  elseif tostring(name):find "%.lua$" then
+    local format = require("lupe.user_code").load(name)()
+    return type(format) == "function" and format
+      or failure.raise("%s must return a function that takes a result and gives text", name) --[[@as lupe.Format]]
+  end
+  local names = {}
+  for _, known in ipairs { getmetatable(formats).bundled, formats } do
+    for other in pairs(known) do
+      names[#names + 1] = other
+    end
+  end
+  table.sort(names)
+  local quoted = require("lupe.text").quoted(tostring(name))
+  return failure.raise("there is no format %s: choose %s, or a FILE.lua", quoted, table.concat(names, ", ")) --[[@as any]]
+end

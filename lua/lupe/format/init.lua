@@ -1,0 +1,32 @@
+---The output formats, by name. Each bundled one is the module of that name, loaded on first use.
+
+---@class lupe.FormatOptions
+---@field verbose? boolean|integer show the notes of level info too
+---@field summary? boolean show the total after intervals
+---@field metric_only? boolean
+---@field big_num? boolean false for no commas between thousands
+---@field table? boolean list each run's time
+---@field interval_clear? boolean
+---@field field_separator? string
+---@field csv_summary? boolean false to leave the word "summary" out
+---@field colour? boolean
+
+---A format sees each interval and then the total, and gives the text for each.
+---@alias lupe.Format fun(result: lupe.Result, options: lupe.FormatOptions): string
+
+local BUNDLED = {
+  text = "text",
+  json = "json",
+  csv = "csv",
+  ["perf-csv"] = "perf_csv",
+  ["perf-json"] = "perf_json",
+}
+
+local lazy = { bundled = BUNDLED }
+
+function lazy.__index(_, name)
+  return BUNDLED[name] and require("lupe.format." .. BUNDLED[name])
+end
+
+---@type table<string, lupe.Format>
+return setmetatable({}, lazy)

@@ -1,0 +1,148 @@
+---What perf's three layouts share: names, and which metrics stand beside which counts.
+local M = {}
+
+M.ABSENT = { not_supported = "<not supported>", not_counted = "<not counted>", denied = "<not counted>" }
+
+---@param count lupe.Count
+---@return string name as perf gives it: with the PMU if it is one's share, and `:u` after a fallback
+function M.name(count)
+  local cell = count.cell
+  if not cell.name then
+    local row, name = cell.row, count.event
+    if count.pmu and not name:find "/" then
+      local bare, letters = name:match "^(.-):(%a+)$"
+      name = row.is_core and ("%s/%s/%s"):format(count.pmu, bare or name, letters or "")
+        or ("%s [%s]"):format(name, count.pmu)
+    elseif cell.pmu and name:sub(1, #cell.pmu + 1) ~= cell.pmu .. "/" then
+      name = ("%s [%s]"):format(name, cell.pmu)
+    end
+    cell.name = row.user_only and name .. ((name:find "/%a*$" or name:find ":[IGHpPSDWe]+$") and "u" or ":u") or name
+  end
+  return cell.name
+end
+
+---@param count lupe.Count
+---@return number percent of its enabled time for which it was on a counter
+function M.running_percent(count)
+  if count.enabled_ns == 0 or count.status == "counted" and not count.cell.pmu then
+    return 100
+  end
+  return math.min(100, 100 * count.running_ns / count.enabled_ns)
+end
+
+---@param metric lupe.MetricValue
+---@return number? value scaled to suit its unit
+---@return string unit with the metric's name, unless it is a ratio
+function M.display(metric)
+  local value, unit = metric.value, metric.unit
+  if not metric.beside then
+    return value, (unit == "" and "" or unit .. "  ") .. metric.name .. (metric.pmu and " [" .. metric.pmu .. "]" or "")
+  elseif unit ~= "/sec" or value < 1e3 then
+    return value, unit
+  elseif value < 1e6 then
+    return value / 1e3, "K/sec"
+  elseif value < 1e9 then
+    return value / 1e6, "M/sec"
+  end
+  return value / 1e9, "G/sec"
+end
+
+---@param metric lupe.MetricValue
+---@return integer decimals
+function M.decimals(metric)
+  local unit = metric.unit
+  if metric.beside and (unit == "/sec" or unit == "GHz" or unit == "CPUs utilized") then
+    return 3
+  end
+  return unit == "%" and 1 or math.abs(metric.value or 0) < 0.1 and metric.value ~= 0 and not metric.beside and 4 or 2
+end
+
+---A ratio goes beside its count, and any other metric beside its first input.
+---@param result lupe.Result
+---@return table<integer, lupe.MetricValue[]> by_count_id with 0 for those that have no input
+function M.metrics_beside(result)
+  local beside, metrics = {}, result.metrics
+  for i = 1, #metrics do
+    local metric = metrics[i]
+    local id = metric.beside
+    for j = 1, id and 0 or #metric.inputs do
+      local input = metric.inputs[j]
+      local is_better = not id
+        or result.counts[id].cell.row.tool
+        or not result.counts[input].cell.row.tool and input < id
+      id = is_better and input or id
+    end
+    local list = beside[id or 0]
+    if list then
+      list[#list + 1] = metric
+    else
+      beside[id or 0] = { metric }
+    end
+  end
+  return beside
+end
+
+---perf shows a tool event at the first place.
+---@param result lupe.Result
+---@param bucket lupe.Bucket
+---@return string? label nil where counts are not split by place
+function M.place(result, bucket)
+  if bucket.label or not result.view.aggregate then
+    return bucket.label
+  end
+  for _, count in ipairs(result.counts) do
+    if count.cell.bucket.label then
+      return count.cell.bucket.label
+    end
+  end
+  return "all"
+end
+
+---@param result lupe.Result
+---@return boolean whether a place is followed by its number of CPUs
+function M.shows_cpu_count(result)
+  local level = result.view.aggregate
+  return level ~= nil and level ~= "cpu" and level ~= "thread"
+end
+
+---@param result lupe.Result
+---@param options lupe.FormatOptions
+---@return boolean whether the intervals have said it all
+function M.is_unwanted_total(result, options)
+  return result.kind == "total" and result.intervals > 0 and not options.summary
+end
+
+---For --metric-only: a column for each metric, and a line for each place.
+---@param result lupe.Result
+---@return string[] headings
+---@return { bucket: lupe.Bucket, cpus: integer, values: lupe.MetricValue[] }[] lines
+function M.metric_table(result)
+  local headings, columns, lines, line_of = {}, {}, {}, {}
+  local is_named = result.layout.metrics[1] ~= nil
+  for _, site in ipairs(result.sites) do
+    local metric, bucket = site.metric, site.bucket
+    local pmu = metric.pmu or site.beside and site.beside.pmu
+    local key = metric.name .. (pmu and " [" .. pmu .. "]" or "")
+    if not (metric.hidden or is_named and metric.beside and not result.layout.metrics[1].implicit) then
+      if not columns[key] then
+        local unit = metric.unit
+        headings[#headings + 1] = (metric.beside or unit == "") and key or unit .. "  " .. key
+        columns[key] = #headings
+      end
+      if not line_of[bucket] then
+        local first = result.counts[site.inputs[1]]
+        line_of[bucket] = { bucket = bucket, cpus = first and first.cell.cpus or 1, values = {} }
+        lines[#lines + 1] = line_of[bucket]
+      end
+      columns[site] = columns[key]
+    end
+  end
+  for _, metric in ipairs(result.metrics) do
+    if columns[metric.site] then
+      line_of[metric.site.bucket].values[columns[metric.site]] = metric
+    end
+  end
+  return headings, lines
+end
+
+return M

@@ -1,0 +1,213 @@
+---Turns samples into Results. A live run and the replay of its recording make the same calls.
+local count_of = require "lupe.result.count"
+local results = require "lupe.result"
+
+local START = { end_ns = 0, on_ns = 0, numbers = {} }
+local INCONSISTENT =
+  "the kernel says that %s ran for longer than it was enabled, so its counts are added without scaling"
+
+---@class lupe.Series
+---@field layout lupe.Layout
+---@field previous lupe.Sample where the last interval ended
+---@field package view lupe.View
+---@field package ratios lupe.RatiosPolicy
+---@field package cells lupe.Cell[]
+---@field package sites lupe.MetricSite[]
+---@field package intervals integer
+---@field package notes lupe.Note[] of the whole measurement
+---@field package repeats? lupe.Repeats
+---@field package last? lupe.Result
+---@field package last_sites lupe.MetricSite[]
+---@field package failed? { exit_status: integer?, signal: integer? } the first run that failed
+---@field package usage { user_s: number, system_s: number, max_rss_bytes: number }
+---@field package recorder? table
+local Series = {}
+Series.__index = Series
+
+---@param notes lupe.Note[]
+---@param note lupe.Note
+local function add_once(notes, note)
+  for _, known in ipairs(notes) do
+    if known.text == note.text then
+      return
+    end
+  end
+  notes[#notes + 1] = note
+end
+
+---Begins a run.
+---@param layout lupe.Layout
+function Series:begin(layout)
+  local cells, buckets = require "lupe.result.cells"(layout, self.view)
+  local metrics = require "lupe.result.ratios"(layout, self.ratios)
+  for _, metric in ipairs(layout.metrics) do
+    metrics[#metrics + 1] = metric
+  end
+  self.layout, self.cells, self.previous = layout, cells, START
+  self.sites = require("lupe.result.metrics").sites(metrics, cells, buckets)
+  for _, note in ipairs(layout.notes) do
+    add_once(self.notes, note)
+  end
+  if self.recorder then
+    self.recorder:begin(layout)
+  end
+end
+
+---@param kind "interval"|"total"
+---@param first lupe.Sample
+---@param last lupe.Sample
+---@return lupe.Result result without its metrics
+function Series:between(kind, first, last)
+  local span, counts, cells = { first = first, last = last, view = self.view }, {}, self.cells
+  for _, sample in ipairs((first.flaws or last.flaws) and { first, last } or {}) do
+    for _, flaw in ipairs(sample.flaws or {}) do
+      span.flaws = span.flaws or {}
+      span.flaws[flaw.at] = flaw
+    end
+  end
+  for i = 1, #cells do
+    counts[i] = count_of(cells[i], span)
+  end
+  local notes = {}
+  if span.inconsistent then
+    notes[1] = { kind = "inconsistent_times", level = "warning", text = INCONSISTENT:format(span.inconsistent) }
+    add_once(self.notes, notes[1])
+  end
+  local layout = self.layout
+  return results.new {
+    schema = 1,
+    kind = kind,
+    command = layout.command,
+    scope = layout.scope,
+    end_s = last.end_ns / 1e9,
+    elapsed_s = (last.on_ns - first.on_ns) / 1e9,
+    user_s = last.user_ns and (last.user_ns - (first.user_ns or 0)) / 1e9,
+    system_s = last.system_ns and (last.system_ns - (first.system_ns or 0)) / 1e9,
+    counts = counts,
+    notes = notes,
+    intervals = self.intervals,
+    layout = layout,
+    view = self.view,
+  }
+end
+
+---@param result lupe.Result
+---@param sites lupe.MetricSite[]
+---@return lupe.Result
+local function with_metrics(result, sites)
+  result.sites = sites
+  result.metrics = require("lupe.result.metrics").all(sites, result.counts, result.elapsed_s)
+  return result
+end
+
+---The span since the last interval.
+---@param sample lupe.Sample
+---@return lupe.Result
+function Series:interval(sample)
+  if self.recorder then
+    self.recorder:interval(sample)
+  end
+  self.intervals = self.intervals + 1
+  local result = with_metrics(self:between("interval", self.previous, sample), self.sites)
+  for _, note in ipairs(self.previous == START and self.layout.notes or {}) do
+    add_once(result.notes, note)
+  end
+  self.previous = sample
+  return result
+end
+
+---The total of a run that goes on.
+---@param sample lupe.Sample
+---@return lupe.Result
+function Series:so_far(sample)
+  local result = with_metrics(self:between("total", START, sample), self.sites)
+  for _, note in ipairs(self.notes) do
+    add_once(result.notes, note)
+  end
+  return result
+end
+
+---Ends a run.
+---@param sample lupe.Sample
+function Series:finish(sample)
+  if self.recorder then
+    self.recorder:finish(sample)
+  end
+  local result, ending, usage = self:between("total", START, sample), sample.ending, self.usage
+  result.exit_status = sample.exit_status
+  result.signal = ending and sample.exit_status ~= 0 and ending.signal or not ending and sample.interrupt or nil
+  self.failed = self.failed or result.exit_status ~= 0 and result or nil
+  if sample.interrupt and self.last then
+    return add_once(
+      self.notes,
+      { kind = "interrupted", level = "warning", text = "the interrupted run is left out of the means" }
+    )
+  end
+  for _, note in ipairs(sample.notes or {}) do
+    add_once(self.notes, note)
+  end
+  if ending then
+    usage.user_s, usage.system_s = usage.user_s + ending.user_ns / 1e9, usage.system_s + ending.system_ns / 1e9
+    usage.max_rss_bytes = math.max(usage.max_rss_bytes, ending.max_rss_bytes)
+  end
+  if self.repeats then
+    self.repeats:add(result.counts, result.elapsed_s)
+  end
+  self.last, self.last_sites = result, self.sites
+end
+
+---Marks the measurement as failed by lupe's own doing, with its counts intact.
+---@param message string
+function Series:fail(message)
+  if self.recorder then
+    self.recorder:fail(message)
+  end
+  add_once(self.notes, { kind = "failed", level = "warning", text = message })
+  self.failed = { exit_status = 125 }
+end
+
+---The result of all finished runs. Call it once.
+---@return lupe.Result
+function Series:total()
+  local result, runs = self.last, self.repeats and #self.repeats.elapsed_s or 1
+  if self.repeats then
+    self.repeats:average(result.counts)
+    result.elapsed_runs_s = self.repeats.elapsed_s
+    result.elapsed_s = require("lupe.statistics").mean(result.elapsed_runs_s)
+  end
+  if result.command then
+    result.user_s, result.system_s = self.usage.user_s / runs, self.usage.system_s / runs
+    result.max_rss_bytes = self.usage.max_rss_bytes
+  end
+  if self.failed then
+    result.exit_status, result.signal = self.failed.exit_status, self.failed.signal
+  end
+  result.notes = self.notes
+  return with_metrics(result, self.last_sites)
+end
+
+function Series:close()
+  if self.recorder then
+    self.recorder:close()
+  end
+end
+
+---@param machine lupe.Machine
+---@param options lupe.Options
+---@return lupe.Series
+return function(machine, options)
+  local own, policy = options.policy or {}, require "lupe.policy"
+  local view = { machine = machine, scaling = own.scaling or policy.scaling }
+  for _, key in ipairs { "aggregate", "cache_level", "percore_show_thread", "split", "scale" } do
+    view[key] = options[key]
+  end
+  return setmetatable({
+    view = view,
+    ratios = own.ratios or policy.ratios,
+    intervals = 0,
+    notes = {},
+    usage = { user_s = 0, system_s = 0, max_rss_bytes = 0 },
+    repeats = (options.repeats or 1) ~= 1 and require "lupe.result.repeats"() or nil,
+    recorder = options.record and require "lupe.result.recorder"(machine, options) or nil,
+  }, Series)
+end
