@@ -1,0 +1,60 @@
+---What a script needs to behave like a bundled command.
+local failure = require "lupe.failure"
+local flags = require "lupe.cli.flags"
+
+---@class lupe.Cli
+local M = {}
+
+---Reads a script's command line, and answers `--help`.
+M.parse = require "lupe.cli.parse"
+
+---The options that choose events and metrics: -e, -M, -d and others.
+M.events = flags.events
+
+---The options that choose what is counted and when: a command, -a, -p, -A, -I, -r and others.
+M.targets = flags.targets
+
+---The options that choose the format and its destination: --format, -x, -j, -o and others.
+M.output = flags.output
+
+---Opens the destination that the output options name. It is standard error unless `descriptor` says otherwise.
+---@param options table from `parse`
+---@param descriptor? integer
+---@return lupe.Output
+function M.open_output(options, descriptor)
+  return require "lupe.cli.output"(options, descriptor or 2)
+end
+
+---@param output lupe.Output
+---@return fun(done: integer, wanted: integer)
+local function progress_on(output)
+  return function(done, wanted)
+    output:progress(wanted > 0 and ("run %d of %d"):format(done, wanted) or ("run %d; Ctrl-C ends it"):format(done))
+  end
+end
+
+---Measures as the options say, and writes each interval and the total. A failure ends the script.
+---@param options table from `parse`, with any of `lupe.stat`'s added
+---@return integer exit_status
+---@return lupe.Result total
+function M.run(options)
+  local checked = require("lupe.options").check(setmetatable(options, require("lupe.options").FROM_COMMAND_LINE))
+  if not (checked.command or checked.pids or checked.tids or checked.cpus) then
+    checked.all_cpus = true
+  end
+  local output = M.open_output(options)
+  checked.split = checked.split or output.splits_cores and "core" or nil
+  checked.on_run = checked.on_run or checked.repeats and progress_on(output)
+  for _, name in ipairs { "on_interval", "on_total" } do
+    local own = checked[name]
+    checked[name] = function(result)
+      output:report(result)
+      return own and own(result)
+    end
+  end
+  local result = require "lupe.run.stat"(checked)
+  failure.check(output:close())
+  return result.exit_status or 0, result
+end
+
+return M

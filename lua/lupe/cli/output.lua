@@ -1,0 +1,110 @@
+---Where a report goes, and in which format.
+local core = require "lupe.core"
+local failure = require "lupe.failure"
+
+local STDERR = 2
+
+---@class lupe.Output
+---@field colour boolean whether it may be coloured
+---@field splits_cores boolean whether its format wants a row for each core PMU
+---@field package file lupe.core.File
+---@field package options lupe.FormatOptions|table
+---@field package format string|lupe.Format
+---@field package is_stale? boolean whether the file still holds what it held before
+---@field package has_progress? boolean
+local Output = {}
+Output.__index = Output
+
+---@param text string
+local function write_to_stderr(text)
+  local file = core.descriptor(STDERR, true)
+  return file and file:write(text)
+end
+
+---Shows one line on a terminal, until the next.
+---@param line? string nil clears it
+function Output:progress(line)
+  if (line or self.has_progress) and core.is_terminal(STDERR) and not self.options.quiet then
+    self.has_progress = line ~= nil
+    write_to_stderr("\r\27[K" .. (line and line .. "\r" or ""))
+  end
+end
+
+---Writes at once. A failure ends the script.
+---@param text string
+function Output:write(text)
+  self:progress()
+  local ok, message, errno = true, nil, nil
+  if self.is_stale then
+    self.is_stale, ok, message, errno = false, self.file:empty()
+  end
+  if ok and text ~= "" then
+    ok, message, errno = self.file:write(text)
+  end
+  if not ok then
+    failure.refuse(errno, "cannot write the report: " .. require("lupe.text").printable(message or ""))
+  end
+end
+
+---Writes a Result in the chosen format.
+---@param result lupe.Result
+function Output:report(result)
+  local options = self.options
+  if options.quiet then
+    return
+  end
+  local text = require "lupe.format.find"(self.format)(result, options)
+  if type(text) ~= "string" then
+    failure.raise("a format must return text, and this one returned a %s", type(text))
+  end
+  self:write(text)
+  -- perf's layouts have no room for reasons, so these go to standard error unless a program reads the rows there.
+  local has_room = self.file:number() ~= STDERR or options.verbose or core.is_terminal(STDERR)
+  if result.kind == "total" and has_room and (self.format == "perf-csv" or self.format == "perf-json") then
+    for _, line in ipairs(require "lupe.format.remarks"(result, options)) do
+      write_to_stderr("lupe: " .. line .. "\n")
+    end
+  end
+end
+
+---@return true?, string? message, string? errno
+function Output:close()
+  return self.file:close()
+end
+
+---@param options table
+---@return string|lupe.Format
+local function format_of(options)
+  if (options.field_separator and 1 or 0) + (options.json_output and 1 or 0) + (options.format and 1 or 0) > 1 then
+    failure.raise "-x, -j and --format each choose the format: give only one"
+  end
+  local name = options.field_separator and "perf-csv" or options.json_output and "perf-json" or options.format
+  name = name or options.default_format or "text"
+  local format = require "lupe.format.find"(name)
+  return require("lupe.format")[name] and name or format
+end
+
+---@param options table
+---@param descriptor integer
+---@return lupe.Output
+return function(options, descriptor)
+  local output = setmetatable({ format = format_of(options) }, Output)
+  local file, message, errno
+  if options.output and options.log_fd then
+    failure.raise "-o and --log-fd each choose the destination: give only one"
+  elseif options.output and options.output ~= "-" then
+    -- An earlier report stays until there is a new one, so that a mistyped event loses nothing.
+    file, message, errno = core.open(options.output, options.append and "append" or "keep")
+    output.is_stale = not options.append
+  else
+    file, message, errno = core.descriptor(options.log_fd or descriptor, true)
+  end
+  output.file =
+    failure.check(file, message and "cannot write the report: " .. require("lupe.text").printable(message), errno)
+  output.colour = core.is_terminal(output.file:number())
+    and (os.getenv "NO_COLOR" or "") == ""
+    and os.getenv "TERM" ~= "dumb"
+  output.options = setmetatable({ colour = output.colour }, { __index = options })
+  output.splits_cores = (output.format == "perf-csv" or output.format == "perf-json") and not options.hybrid_merge
+  return output
+end

@@ -1,0 +1,166 @@
+---lupe's public API. Misuse raises; a system failure returns `nil, message, errno_name`.
+local failure = require "lupe.failure"
+
+---@class lupe
+---@field policy lupe.Policy the decisions, as functions to wrap or replace
+---@field formats table<string, lupe.Format> the output formats, by name
+---@field cli lupe.Cli option tables, parsing and output for scripts
+---@field statistics table means, spreads and intervals
+---@field text table printable text, padding and CSV fields
+---@field json table encoding and decoding that keeps every digit
+local lupe = {}
+
+-- The parts that are modules of their own, loaded on first use.
+local PARTS = {
+  policy = "lupe.policy",
+  formats = "lupe.format",
+  cli = "lupe.cli",
+  statistics = "lupe.statistics",
+  text = "lupe.text",
+  json = "lupe.json",
+}
+
+---lupe's version, as in "1.2.3".
+lupe.version = require("lupe.core").version
+
+---Runs a command, or watches another target until it ends, a limit is reached or a signal arrives.
+---@param options lupe.Options
+---@return lupe.Result? result
+---@return string? message
+---@return string? errno
+function lupe.stat(options)
+  options = require("lupe.options").check(options)
+  if
+    not (
+      options.command
+      or options.pids
+      or options.tids
+      or options.cpus
+      or options.all_cpus
+      or options.cgroups
+      or options.event_cgroups
+    )
+  then
+    failure.raise "lupe.stat needs a command, pids, tids, cpus, all_cpus or cgroups; lupe.measure counts a function"
+  end
+  return failure.returning(require "lupe.run.stat", options)
+end
+
+---Opens counters, switched off, for you to start, stop and read. With no target they count the calling thread.
+---@param options lupe.Options
+---@return lupe.Session? session
+---@return string? message
+---@return string? errno
+function lupe.open(options)
+  options = require("lupe.options").check(options)
+  for _, key in ipairs { "command", "interval_ms", "timeout_ms", "delay_ms", "control", "repeats", "record" } do
+    if options[key] then
+      failure.raise("the option %s is for lupe.stat; with lupe.open you start, stop and read yourself", key)
+    end
+  end
+  return failure.returning(require "lupe.run.session", options)
+end
+
+---Counts the calling thread while it runs a function.
+---@param events string|lupe.Options events, or all the options of `lupe.open`
+---@param action function
+---@param ... any its arguments
+---@return lupe.Result? result
+---@return string? message
+---@return string? errno
+function lupe.measure(events, action, ...)
+  if type(action) ~= "function" then
+    error("lupe.measure takes events and then a function", 2)
+  end
+  local session, message, errno = lupe.open(type(events) == "table" and not events[1] and events or { events = events })
+  if not session then
+    return nil, message, errno
+  end
+  session:start()
+  local ok, outcome = pcall(action, ...)
+  session:stop()
+  if ok then
+    ok, outcome = pcall(session.read, session)
+  end
+  session:close()
+  return ok and outcome or error(outcome, 0)
+end
+
+---The plan that `lupe.stat` would follow, without measuring. With `machine`, a snapshot, nothing is opened.
+---@param options lupe.Options
+---@return lupe.Explanation? plan
+---@return string? message
+---@return string? errno
+function lupe.explain(options)
+  return failure.returning(require "lupe.run.explain", require("lupe.options").check(options))
+end
+
+---A Result as text in one of `lupe.formats`, or in the format that a Lua file returns.
+---@param result lupe.Result
+---@param format? string "text" by default
+---@param options? lupe.FormatOptions
+---@return string
+function lupe.format(result, format, options)
+  if type(result) ~= "table" then
+    error("lupe.format takes a result, not a " .. type(result), 2)
+  end
+  return require "lupe.format.find"(format or "text")(result, options or { summary = true })
+end
+
+---Defines a metric, or replaces the one of that name.
+---@param name string
+---@param definition lupe.MetricDefinition|string|lupe.Formula the definition, or only its formula
+function lupe.metric(name, definition)
+  return require("lupe.metrics.registry").define(name, definition)
+end
+
+---An event's count, for use in a formula with Lua's arithmetic.
+---@param name string as for `-e`
+---@return lupe.Node
+function lupe.event(name)
+  return require("lupe.metrics.tree").event(name)
+end
+
+---This machine, or the one in a snapshot.
+---@param snapshot? string|table a file that `lupe machine` wrote, or its table
+---@return lupe.Machine
+function lupe.machine(snapshot)
+  return require("lupe.machine").open(snapshot)
+end
+
+---Sleeps.
+---@param seconds number
+function lupe.sleep(seconds)
+  if type(seconds) ~= "number" or seconds ~= seconds or seconds < 0 then
+    error("lupe.sleep takes a number of seconds", 2)
+  end
+  local core = require "lupe.core"
+  local deadline_ns = core.now_ns() + seconds * 1e9
+  while core.now_ns() < deadline_ns - 1e6 do
+    core.pause(math.min(1000, math.floor((deadline_ns - core.now_ns()) / 1e6)))
+  end
+  core.wait(deadline_ns)
+end
+
+---Ends the script with a message and status 125, and no traceback.
+---@param format string as for `string.format`
+---@param ... any
+function lupe.fail(format, ...)
+  failure.raise(format, ...)
+end
+
+---Like `assert`, for the `nil, message, errno` that lupe's functions return.
+---@generic T
+---@param value T?
+---@param message? string
+---@param errno? string
+---@return T
+function lupe.check(value, message, errno)
+  return failure.check(value, message, errno)
+end
+
+return setmetatable(lupe, {
+  __index = function(_, name)
+    return PARTS[name] and require(PARTS[name])
+  end,
+})

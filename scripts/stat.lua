@@ -1,0 +1,12 @@
+-- Count events for a command, a process, CPUs or cgroups
+local lupe = require "lupe"
+
+local options = lupe.cli.parse {
+  summary = "Counts events while COMMAND runs or, without one, until the target ends or Ctrl-C.",
+  usage = "[--] [COMMAND [ARGUMENT...]]",
+  options = { lupe.cli.events, lupe.cli.targets, lupe.cli.output },
+}
+if not next(options) then
+  lupe.fail "name a command, as in `lupe stat -- ls`, or a target such as -a or -p PID.\n`lupe stat --help` lists the options."
+end
+return lupe.cli.run(options)
