@@ -62,4 +62,12 @@ function M.csv_field(text, separator)
   return text
 end
 
+---Rows as aligned columns. Numbers go to the right, with commas between thousands; all text is made printable.
+---@param rows (any[]|string)[] each a list of cells, or a line that stands outside the columns
+---@param options? lupe.TableOptions
+---@return string lines each with its line break
+function M.table(rows, options)
+  return require "lupe.columns"(rows, options or {})
+end
+
 return M
