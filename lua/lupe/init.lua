@@ -128,6 +128,19 @@ function lupe.machine(snapshot)
   return require("lupe.machine").open(snapshot)
 end
 
+---The events and metrics that match `words`, as for `lupe list`, each with whether this user can count it.
+---@param options? { words: string[]?, machine: string|table|nil }
+---@return lupe.Listing
+function lupe.list(options)
+  return require "lupe.list"(options)
+end
+
+---What this user can count on this machine, and the commands that would cure the rest.
+---@return lupe.Finding[]
+function lupe.diagnose()
+  return require "lupe.machine.diagnosis"()
+end
+
 ---Sleeps.
 ---@param seconds number
 function lupe.sleep(seconds)

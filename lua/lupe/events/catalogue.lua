@@ -45,19 +45,11 @@ function FROM.cache()
   return listed
 end
 
----The shortest name that means all the instances of a PMU, and no other.
----@param pmu lupe.Pmu
----@return string
-local function family_of(pmu)
-  local family = pmu.kind ~= "core" and (pmu.name:match "^(.*)_%d+$" or pmu.name:match "^(.*)_%d%x%x+$")
-  return family and not pmu.machine:pmu(family) and family or pmu.name
-end
-
 function FROM.sysfs(machine)
   local listed, by_name = {}, {}
   for _, pmu in ipairs(machine:pmus()) do
     for _, file in ipairs(machine:source().pmu_folder(pmu.name, "events")) do
-      local name = pmu.spellings[file:lower()] and ("%s/%s/"):format(family_of(pmu), file)
+      local name = pmu.spellings[file:lower()] and ("%s/%s/"):format(pmu:family(), file)
       local alias = name and not by_name[name] and pmu:alias(file)
       if alias then
         local description = require("lupe.events.descriptions")[(generic.find(file) or { file })[1]]
@@ -95,12 +87,12 @@ function FROM.tracepoint(machine)
     return {}, "a snapshot holds no tracepoints"
   end
   local tracefs = require "lupe.machine.tracefs"
-  local folder, reason = tracefs.events_folder()
+  local folder, obstacle = tracefs.events_folder()
   local listed = {}
   for i, found in ipairs(folder and tracefs.find(folder, "*", "*") or {}) do
     listed[i] = { name = found.name }
   end
-  return listed, reason
+  return listed, obstacle and require("lupe.machine.obstacle").describe(obstacle)
 end
 
 function FROM.libpfm4(machine)

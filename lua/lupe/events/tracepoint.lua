@@ -19,6 +19,12 @@ local function event(name, id)
   }
 end
 
+---@param obstacle? lupe.Obstacle
+---@return string?
+local function describe(obstacle)
+  return obstacle and require("lupe.machine.obstacle").describe(obstacle)
+end
+
 ---@param request lupe.Request
 ---@param folder? string
 local function fail(request, folder)
@@ -39,19 +45,19 @@ return function(request, naming)
   if require("lupe.events.generic").find(system) or name:find ":$" or name == "" then
     parse.fail(request, "unknown modifier; those for counting are u k h I G H D W e", #system + 1)
   end
-  local folder, reason, status = tracefs.events_folder()
+  local folder, obstacle, status = tracefs.events_folder()
   local matches = {}
   local suffix = request.text:sub(#request.name + 1)
   for i, found in ipairs(folder and tracefs.find(folder, system, name) or {}) do
     matches[i] = { name = found.name .. suffix, events = { found.id and event(found.name, found.id) } }
     if not found.id then
-      matches[i].status, matches[i].reason = "denied", tracefs.unreadable(folder or "")
+      matches[i].status, matches[i].reason = "denied", describe(tracefs.unreadable(folder or ""))
     end
   end
   matches[1] = matches[1] or require("lupe.events.libpfm").find(request, naming)
   if not matches[1] and (folder or not request.name:find "^[%w_*?%[%]-]+:[%w_*?%[%]-]+$") then
     fail(request, folder)
   end
-  matches[1] = matches[1] or { events = {}, status = status, reason = reason }
+  matches[1] = matches[1] or { events = {}, status = status, reason = describe(obstacle) }
   return matches
 end

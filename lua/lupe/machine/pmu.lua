@@ -83,6 +83,12 @@ function Pmu:answers_to(name)
   return false
 end
 
+---@return string name what it shares with the other instances of its kind, if there are any
+function Pmu:family()
+  local family = self.kind ~= "core" and (self.name:match "^(.*)_%d+$" or self.name:match "^(.*)_%d%x%x+$")
+  return family and not self.machine:pmu(family) and family or self.name
+end
+
 ---@type table<string, fun(pmu: lupe.Pmu): any>
 local FIELDS = {}
 

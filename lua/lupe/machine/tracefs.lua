@@ -4,16 +4,29 @@ local sysfs = require "lupe.machine.sysfs"
 
 local M = {}
 
-local NOT_MOUNTED = "tracefs is not mounted, and only root can do without. Run as root, or mount it with "
-  .. "`sudo mount -t tracefs -o gid=$(id -g),mode=750 tracefs /sys/kernel/tracing`"
-local UNREADABLE = "this user may not read %s. Run as root, or open it to your group with "
-  .. "`sudo mount -o remount,gid=$(id -g),mode=750 %s`"
+---@type lupe.Obstacle
+local NOT_MOUNTED = {
+  cause = "tracefs is not mounted",
+  command = "sudo mount -t tracefs -o gid=$(id -g),mode=750 tracefs /sys/kernel/tracing",
+  otherwise = "run lupe as root",
+}
+
+---@param folder string the root of a tracefs, or its events folder
+---@return lupe.Obstacle
+function M.unreadable(folder)
+  local root = folder:gsub("/events$", "")
+  return {
+    cause = "this user may not read " .. root,
+    command = "sudo mount -o remount,gid=$(id -g),mode=750 " .. root,
+    otherwise = "run lupe as root",
+  }
+end
 
 ---@type lupe.core.File?
 local private_mount
 
 ---@return string? folder the events folder
----@return string? reason
+---@return lupe.Obstacle? obstacle
 ---@return "denied"|"not_supported"? status
 function M.events_folder()
   local unreadable
@@ -32,9 +45,9 @@ function M.events_folder()
   if private_mount then
     return ("/proc/self/fd/%d/events"):format(private_mount:number())
   elseif errno == "ENODEV" then
-    return nil, "this kernel was built without tracepoints", "not_supported"
+    return nil, { cause = "this kernel was built without tracepoints" }, "not_supported"
   end
-  return nil, unreadable and UNREADABLE:format(unreadable, unreadable) or NOT_MOUNTED, "denied"
+  return nil, unreadable and M.unreadable(unreadable) or NOT_MOUNTED, "denied"
 end
 
 ---@param folder string
@@ -67,12 +80,6 @@ function M.find(folder, system_pattern, name_pattern)
     end
   end
   return found
-end
-
----@param folder string
----@return string
-function M.unreadable(folder)
-  return UNREADABLE:format(folder, (folder:gsub("/events$", "")))
 end
 
 return M

@@ -2,8 +2,6 @@
 local M = {}
 
 local NO_PMU = "this machine exposes no hardware counters, as in most virtual machines"
-local FILTER = "a seccomp filter, as containers have, most likely blocks perf_event_open (%s):"
-  .. " allow that call, for example with `docker run --cap-add PERFMON`"
 
 local CAUSES = {
   ENOENT = "%s does not count this event",
@@ -15,48 +13,19 @@ local CAUSES = {
   EBUSY = "another program has %s to itself",
 }
 
----@param access lupe.Access
----@param level integer the highest paranoid level that allows it
----@param what string
----@return string?
-local function by_paranoid_level(access, level, what)
-  local paranoid = access.paranoid
-  if not paranoid or paranoid <= level or access.sys_admin or access.perfmon and paranoid <= 2 then
-    return nil
-  end
-  return ("%s is not allowed while kernel.perf_event_paranoid is %d: run `sudo sysctl kernel.perf_event_paranoid=%d`, or hold %s"):format(
-    what,
-    paranoid,
-    level,
-    paranoid > 2 and "CAP_SYS_ADMIN" or "CAP_PERFMON"
-  )
-end
-
 ---@param event lupe.Event
 ---@param site lupe.Site
 ---@param errno string
 ---@param needs_kernel? boolean
 ---@return string
 function M.denial(event, site, errno, needs_kernel)
-  local access = require "lupe.machine.access"()
-  local level, what = 2, "counting"
-  if errno == "EPERM" and access.seccomp then
-    return FILTER:format(errno)
-  elseif event.pmu == "uprobe" and not access.sys_admin then
-    return "the kernel allows function probes only with CAP_SYS_ADMIN: run lupe with sudo"
-  elseif site.cpu then
-    level, what = 0, "counting whole CPUs"
-  elseif event.whole_core then
-    level, what = 0, "counting both threads of a core (the 'any' bit)"
-  elseif needs_kernel or not event.attributes.exclude_kernel then
-    level, what = 1, "counting in the kernel"
-  end
-  return by_paranoid_level(access, level, what)
-    or site.comm and not (access.perfmon or access.sys_admin) and ("only its owner, or a holder of CAP_PERFMON, may count task %d"):format(
-      site.tid
-    )
-    or access.seccomp and FILTER:format(errno)
-    or ("a security module, such as SELinux or AppArmor, most likely forbids it (%s)"):format(errno)
+  local obstacle = require "lupe.machine.obstacle"
+  local need = event.pmu == "uprobe" and "probe"
+    or site.cpu and "cpus"
+    or event.whole_core and "whole_core"
+    or (needs_kernel or not event.attributes.exclude_kernel) and "kernel"
+    or "user"
+  return obstacle.describe(obstacle.find(need, errno, site.comm and site.tid))
 end
 
 ---@param plan lupe.Plan
@@ -73,10 +42,8 @@ function M.explain(plan, event, site, errno, opens_alone)
     return "denied", M.denial(event, site, errno)
   elseif errno == "EINVAL" and event.user_only then
     return "denied", M.denial(event, site, "EACCES", true)
-  elseif errno == "ENOSYS" and require "lupe.machine.access"().paranoid then
-    return "denied", FILTER:format(errno)
   elseif errno == "ENOSYS" then
-    return "not_supported", "this kernel was built without perf events, or a seccomp filter hides them"
+    return require "lupe.machine.access"().paranoid and "denied" or "not_supported", M.denial(event, site, errno)
   elseif event.kind == "core" and CAUSES[errno] and not plan.machine:core_pmus()[1] then
     return "not_supported", NO_PMU
   elseif errno == "EINVAL" and event.attributes.filter then
