@@ -17,22 +17,23 @@ local function compile(path, chunk_name)
   return string.dump(assert(loadstring((read(path):gsub("^#![^\n]*", "")), chunk_name)))
 end
 
-local files, sources = {}, {}
+local files = {}
 for i = 3, #arg do
   local path = arg[i]
   local script = path:match "^scripts/(.*)%.lua$"
   if script then
     table.insert(files, { "script:" .. script, compile(path, "@lupe/" .. path) })
-    table.insert(sources, { "source:" .. script, read(path) })
+    table.insert(files, { "source:" .. script, read(path) })
   else
     local relative = path:match "^lua/(.*)" or "lupe/" .. path
     local name = relative:gsub("%.lua$", ""):gsub("/init$", ""):gsub("/", ".")
     table.insert(files, { name, compile(path, "@" .. relative) })
   end
 end
-for _, source in ipairs(sources) do
-  table.insert(files, source)
-end
+-- The executable searches by halves.
+table.sort(files, function(a, b)
+  return a[1] < b[1]
+end)
 
 local index, names, bytes = {}, {}, {}
 local name_at, bytes_at = 0, 0

@@ -1,9 +1,12 @@
 #include "workload.h"
+#include "arena.h"
 #include "wait.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -57,17 +60,53 @@ static _Noreturn void run_child(int gate, const struct launch *launch)
     _exit(EXIT_NEVER_RAN);
 }
 
+/* The words and the pointers to them, in one block. */
+static char **copy_argv(char *const *argv)
+{
+    size_t count = 0, bytes = 0;
+
+    while (argv[count])
+        bytes += strlen(argv[count++]) + 1;
+    char **copy = malloc((count + 1) * sizeof *copy + bytes);
+    if (!copy)
+        return NULL;
+    char *text = (char *)(copy + count + 1);
+    for (size_t i = 0; i < count; i++) {
+        copy[i] = text;
+        text = stpcpy(text, argv[i]) + 1;
+    }
+    copy[count] = NULL;
+    return copy;
+}
+
+/* Returns only in the parent. The child gets no arena, so it needs its own copy of the words. */
+static pid_t fork_child(const int ends[2], struct launch launch)
+{
+    char **argv = copy_argv(launch.argv);
+
+    if (!argv)
+        return -1;
+    launch.argv = argv;
+    arena_hide_from_forks(true);
+    pid_t pid = fork();
+    if (pid == 0) {
+        close(ends[0]);
+        run_child(ends[1], &launch);
+    }
+    int code = errno;
+    arena_hide_from_forks(false);
+    free((void *)argv);
+    errno = code;
+    return pid;
+}
+
 int workload_fork(struct workload *workload, const struct launch *launch, struct error *err)
 {
     int ends[2];
 
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return error_set(err, errno, "socketpair");
-    pid_t pid = fork();
-    if (pid == 0) {
-        close(ends[0]);
-        run_child(ends[1], launch);
-    }
+    pid_t pid = fork_child(ends, *launch);
     if (pid < 0) {
         error_set(err, errno, "fork");
         close(ends[0]);

@@ -1,10 +1,12 @@
 /* The executable: a Lua state with the library built in. Lua owns the command line. */
+#include "../arena.h"
 #include "binding.h"
 #include "embedded.h"
 
 #include <luajit.h>
 #include <lualib.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
@@ -17,13 +19,33 @@ struct invocation {
     int status;
 };
 
+static lua_Alloc luajit_allocate;
+
+/* The arena first, and LuaJIT's own allocator once that is full. */
+static void *allocate(void *state, void *block, size_t old_size, size_t size)
+{
+    if (block && !arena_holds(block))
+        return luajit_allocate(state, block, old_size, size);
+
+    void *moved = size ? arena_take(size) : NULL;
+    if (size && !moved && !(moved = luajit_allocate(state, NULL, 0, size)))
+        return NULL;
+    if (block && moved)
+        memcpy(moved, block, old_size < size ? old_size : size);
+    if (block)
+        arena_give_back(block, old_size);
+    return moved;
+}
+
+static int compare_name(const void *name, const void *file)
+{
+    return strcmp(name, embedded_names + ((const struct embedded_file *)file)->name);
+}
+
 static const struct embedded_file *find_embedded(const char *name)
 {
-    for (int i = 0; i < embedded_count; i++) {
-        if (!strcmp(embedded_names + embedded_files[i].name, name))
-            return &embedded_files[i];
-    }
-    return NULL;
+    return bsearch(name, embedded_files, (size_t)embedded_count, sizeof *embedded_files,
+                   compare_name);
 }
 
 /* A member of package.loaders. */
@@ -128,6 +150,11 @@ int main(int argc, char **argv)
     if (!L) {
         fputs("lupe: not enough memory\n", stderr);
         return EXIT_OWN_FAILURE;
+    }
+    if (arena_create()) {
+        void *state;
+        luajit_allocate = lua_getallocf(L, &state);
+        lua_setallocf(L, allocate, state);
     }
     if (lua_cpcall(L, run, &invocation) != 0)
         fprintf(stderr, "lupe: %s\n", lua_tostring(L, -1));

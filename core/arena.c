@@ -1,0 +1,67 @@
+#include "arena.h"
+
+#include <stdint.h>
+#include <sys/mman.h>
+
+/* `lupe stat` needs about this much. */
+#define ARENA_BYTES ((size_t)400 * 1024)
+#define GRAIN 8
+#define REUSED_SIZES 256
+
+static char *start, *next, *end;
+
+/* For each size in grains, a chain of the blocks that were given back. */
+static void *unused[REUSED_SIZES];
+
+static size_t grains_of(size_t size)
+{
+    return (size + GRAIN - 1) / GRAIN;
+}
+
+bool arena_create(void)
+{
+    void *pages = mmap(NULL, ARENA_BYTES, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+    if (pages == MAP_FAILED)
+        return false;
+    start = next = pages;
+    end = start + ARENA_BYTES;
+    return true;
+}
+
+bool arena_holds(const void *block)
+{
+    return (uintptr_t)block >= (uintptr_t)start && (uintptr_t)block < (uintptr_t)end;
+}
+
+void *arena_take(size_t size)
+{
+    size_t grains = grains_of(size);
+
+    if (grains < REUSED_SIZES && unused[grains]) {
+        void *block = unused[grains];
+        unused[grains] = *(void **)block;
+        return block;
+    }
+    if (size > ARENA_BYTES || grains * GRAIN > (size_t)(end - next))
+        return NULL;
+    next += grains * GRAIN;
+    return next - grains * GRAIN;
+}
+
+void arena_give_back(void *block, size_t size)
+{
+    size_t grains = grains_of(size);
+
+    if (grains < REUSED_SIZES) {
+        *(void **)block = unused[grains];
+        unused[grains] = block;
+    }
+}
+
+void arena_hide_from_forks(bool hidden)
+{
+    if (start)
+        madvise(start, ARENA_BYTES, hidden ? MADV_DONTFORK : MADV_DOFORK);
+}
