@@ -18,7 +18,7 @@ include(cmake/dependencies.cmake)
 
 # The core and its bindings, shared by the executable and the Lua module.
 file(GLOB core_sources CONFIGURE_DEPENDS core/*.c core/lua/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/main\\.c$")
+list(FILTER core_sources EXCLUDE REGEX "/(main|lazy_math)\\.c$")
 add_library(lupe_core OBJECT ${core_sources})
 set_target_properties(lupe_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(lupe_core SYSTEM PUBLIC ${LUAJIT_INCLUDE_DIR})
@@ -41,9 +41,9 @@ add_custom_command(OUTPUT embedded.c
   COMMENT "Compiling the Lua library to bytecode"
   VERBATIM)
 
-add_executable(lupe core/lua/main.c ${PROJECT_BINARY_DIR}/embedded.c)
+add_executable(lupe core/lua/main.c core/lua/lazy_math.c ${PROJECT_BINARY_DIR}/embedded.c)
 target_include_directories(lupe PRIVATE core/lua)
-target_link_libraries(lupe PRIVATE lupe_core ${LUAJIT_LIBRARY} m)
+target_link_libraries(lupe PRIVATE lupe_core ${LUAJIT_LIBRARY} -Wl,--as-needed c m)
 # Exports LuaJIT's API to C modules. Each shared library that is linked in slows every start.
 target_link_options(lupe PRIVATE -Wl,-E $<$<NOT:$<BOOL:${LUPE_SANITIZE}>>:-static-libgcc>)
 

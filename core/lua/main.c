@@ -2,6 +2,7 @@
 #include "../arena.h"
 #include "binding.h"
 #include "embedded.h"
+#include "lazy_math.h"
 
 #include <luajit.h>
 #include <lualib.h>
@@ -17,6 +18,7 @@ struct invocation {
     int argc;
     char **argv;
     int status;
+    bool is_tidy; /* whether nothing is left for finalizers to do */
 };
 
 static lua_Alloc luajit_allocate;
@@ -81,11 +83,19 @@ static int l_embedded_names(lua_State *L)
     return 1;
 }
 
+static int l_link_math(lua_State *L)
+{
+    (void)L;
+    math_library();
+    return 0;
+}
+
 static int open_embedded(lua_State *L)
 {
     static const luaL_Reg functions[] = {{"load", l_load_embedded},
                                          {"text", l_embedded_text},
                                          {"names", l_embedded_names},
+                                         {"link_math", l_link_math},
                                          {NULL, NULL}};
 
     luaL_newlib(L, functions);
@@ -130,14 +140,15 @@ static int run(lua_State *L)
         lua_pushstring(L, invocation->argv[i]);
         lua_rawseti(L, -2, i);
     }
-    lua_call(L, 1, 1);
-    invocation->status = (int)lua_tointeger(L, -1);
+    lua_call(L, 1, 2);
+    invocation->status = (int)lua_tointeger(L, -2);
+    invocation->is_tidy = lua_toboolean(L, -1);
     return 0;
 }
 
 int main(int argc, char **argv)
 {
-    struct invocation invocation = {argc, argv, EXIT_OWN_FAILURE};
+    struct invocation invocation = {argc, argv, EXIT_OWN_FAILURE, false};
 
     if (getauxval(AT_SECURE)) {
         fputs("lupe: refusing to run setuid, setgid or with file capabilities: any script would "
@@ -159,7 +170,8 @@ int main(int argc, char **argv)
     if (lua_cpcall(L, run, &invocation) != 0)
         fprintf(stderr, "lupe: %s\n", lua_tostring(L, -1));
     /* Runs the finalizers, which end any workload that a script left behind. */
-    lua_close(L);
+    if (!invocation.is_tidy)
+        lua_close(L);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         perror("lupe: cannot write to standard output");
         return EXIT_OWN_FAILURE;

@@ -13,4 +13,7 @@ function embedded.text(name) end
 ---@return string[]
 function embedded.names() end
 
+---Loads libm, for the FFI and C modules.
+function embedded.link_math() end
+
 return embedded

@@ -4,6 +4,9 @@ local failure = require "lupe.failure"
 
 local OWN_FAILURE = 125
 
+---@type any
+local runs_users_code = false
+
 ---@param path string
 ---@return string path without the entries that depend on the working directory
 local function absolute_only(path)
@@ -85,7 +88,12 @@ local function run(argv)
   local init = not skips_init
     and (os.getenv "LUPE_NO_INIT" or "0"):find "^0?$"
     and require("lupe.paths").config "init.lua"
-  if init and core.stat(init) then
+  init = init and core.stat(init) and init
+  runs_users_code = init or not is_bundled
+  if runs_users_code then
+    require("lupe.embedded").link_math()
+  end
+  if init then
     require "lupe.cli.user_init"(init)
   end
   -- Scripts that take `...` have short command lines, and `unpack` has a limit.
@@ -94,12 +102,13 @@ end
 
 ---@param argv string[] from index 0
 ---@return integer status
+---@return boolean? is_tidy a bundled script closes what it opens, so the state need not be taken apart
 return function(argv)
   local ok, outcome = xpcall(run, function(problem)
     return require "lupe.cli.blame"(problem)
   end, argv)
   if ok then
-    return type(outcome) == "number" and outcome or outcome == false and 1 or 0
+    return type(outcome) == "number" and outcome or outcome == false and 1 or 0, not runs_users_code
   end
   io.stdout:flush()
   io.stderr:write("lupe: ", type(outcome) == "table" and outcome.message or tostring(outcome), "\n")
