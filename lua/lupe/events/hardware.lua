@@ -48,7 +48,8 @@ local function legacy(known, pmu)
   local event = { pmu = pmu and pmu.name or "cpu", kind = "core", source = "generic", attributes = attributes }
   local same = pmu and (pmu:alias(known.arm or known[2] or known[1]) or pmu:alias(known[1]))
   event.unlisted = not pmu or known.type == 0 and not same and next(pmu.spellings) ~= nil
-  if pmu and #pmu.machine:core_pmus() > 1 then
+  if pmu and #pmu.machine:core_pmus "present" > 1 then
+    event.fallback_on_cpus = { config = attributes.config }
     attributes.config = ("0x%x%08x"):format(pmu.type, known.config)
     event.fallback = same and (require("lupe.events.encode").event(pmu, {}, same) or {}).attributes
   end
@@ -138,7 +139,7 @@ local function by_alias(request, pmus)
   local events = {}
   for _, pmu in ipairs(pmus) do
     local alias = pmu:alias(request.name) or pmu.kind == "core" and from_tables(pmu, request.name)
-    events[#events + 1] = alias and encoded(request, pmu, request.terms or {}, alias) or nil
+    events[#events + 1] = alias and pmu.cpus[1] and encoded(request, pmu, request.terms or {}, alias) or nil
   end
   for _, pmu in ipairs(events[1] and {} or pmus) do
     local alias = from_tables(pmu, request.name)

@@ -15,6 +15,7 @@ local generic = require "lupe.events.generic"
 ---@field whole_core? boolean counts the other threads of its core too
 ---@field unlisted? boolean the PMU lists its events, and not this one
 ---@field fallback? table attributes for a kernel that takes no PMU in a generic event
+---@field fallback_on_cpus? table the same where the CPU itself chooses the PMU
 ---@field name? string
 ---@field row? lupe.Row nil for a leader that lupe added
 ---@field attempts? integer

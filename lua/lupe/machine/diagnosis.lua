@@ -109,7 +109,7 @@ end
 local function hardware(machine)
   local names = {}
   for i, pmu in ipairs(machine:core_pmus()) do
-    names[i] = ("%s on CPUs %s"):format(pmu.name, pmu.cpus[1] and cpu_list.format(pmu.cpus) or "that are offline")
+    names[i] = ("%s on CPUs %s"):format(pmu.name, cpu_list.format(pmu.cpus))
   end
   if not names[1] and is_virtual() then
     local text = "the hypervisor exposes no hardware counters: turn on its virtual PMU, or choose a host that has one"

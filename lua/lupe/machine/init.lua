@@ -67,13 +67,15 @@ Machine.pmus = remembered(function(self)
   return pmus
 end)
 
----The PMUs inside the CPUs, one for each kind of core, in the order of their CPUs.
----@type fun(self: lupe.Machine): lupe.Pmu[]
-Machine.core_pmus = remembered(function(self)
+---The PMUs inside the CPUs, one for each kind of core, in the order of their CPUs. With "present", also those whose
+---CPUs are all offline.
+---@type fun(self: lupe.Machine, which?: "present"): lupe.Pmu[]
+Machine.core_pmus = remembered(function(self, which)
   local cores = { self:pmu "cpu" or self:pmu "cpum_cf" }
   for _, name in ipairs(cores[1] and {} or self:pmu_names()) do
     if not name:find "^uncore_" and self:source().pmu_file(name, "cpus") then
-      cores[#cores + 1] = self:pmu(name)
+      local pmu = self:pmu(name)
+      cores[#cores + 1] = pmu and (which or pmu.cpus[1]) and pmu or nil
     end
   end
   table.sort(cores, function(a, b)

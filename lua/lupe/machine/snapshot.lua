@@ -8,6 +8,7 @@ local M = {}
 
 local VERSION = 1
 local FOLDERS = { "format", "events", "caps" }
+local CPU_LISTS = { "cpus", "cpumask", "associated_cpus" }
 local ordered = json.record {
   "version",
   "kernel",
@@ -28,8 +29,10 @@ local ordered = json.record {
 function M.take(machine)
   local pmus, places, ids = {}, {}, {}
   for _, pmu in ipairs(machine:pmus()) do
-    local entry = { type = pmu.type, cpus = pmu:file "cpus", cpumask = pmu:file "cpumask" }
-    entry.identifier, entry.counters = pmu.identifier, machine:source().counters(pmu.name)
+    local entry = { type = pmu.type, identifier = pmu.identifier, counters = machine:source().counters(pmu.name) }
+    for _, file in ipairs(CPU_LISTS) do
+      entry[file] = pmu:file(file)
+    end
     for _, folder in ipairs(FOLDERS) do
       entry[folder] = json.object(pmu[folder])
     end
@@ -95,6 +98,7 @@ local SHAPE = {
       type = "number",
       cpus = "string?",
       cpumask = "string?",
+      associated_cpus = "string?",
       identifier = "string?",
       format = TEXTS,
       events = TEXTS,
@@ -109,7 +113,9 @@ local SHAPE = {
 local function check_values(data)
   local lists = { cpus = data.cpus, present_cpus = data.present_cpus }
   for name, pmu in pairs(data.pmus) do
-    lists["pmus." .. name .. ".cpus"], lists["pmus." .. name .. ".cpumask"] = pmu.cpus, pmu.cpumask
+    for _, file in ipairs(CPU_LISTS) do
+      lists["pmus." .. name .. "." .. file] = pmu[file]
+    end
     if not name:find "^[%w_][%w_.:-]*$" then
       return text.quoted(name) .. " is not a PMU's name"
     elseif pmu.type % 1 ~= 0 or pmu.type < 0 or pmu.type >= 1e9 then

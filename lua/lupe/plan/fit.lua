@@ -12,7 +12,22 @@ local function is_implicit(group)
   return row ~= nil and row.implicit == true and not row.dropped
 end
 
----Admits the implicit groups of each core PMU in order, for as long as they all get a counter at once.
+---@param plan lupe.Plan
+---@param groups lupe.Group[] of one PMU
+---@param fits lupe.Fits
+---@return boolean
+local function fit_together(plan, groups, fits)
+  local events = {}
+  for _, group in ipairs(groups) do
+    for _, event in ipairs(is_implicit(group) and group.events or {}) do
+      events[#events + 1] = event
+    end
+  end
+  require("lupe.plan.slots").lead(events, plan.machine)
+  return not events[1] or fits(groups[1].pmu, events)
+end
+
+---Admits, in order, each implicit group of a core PMU that gets its counters beside those admitted before.
 ---@param plan lupe.Plan
 ---@param fits lupe.Fits
 function M.defaults(plan, fits)
@@ -25,19 +40,10 @@ function M.defaults(plan, fits)
     end
   end
   for _, pmu in ipairs(pmus) do
-    local groups = by_pmu[pmu]
-    local function all_fit()
-      local events = {}
-      for _, group in ipairs(groups) do
-        for _, event in ipairs(is_implicit(group) and group.events or {}) do
-          events[#events + 1] = event
-        end
-      end
-      require("lupe.plan.slots").lead(events, plan.machine)
-      return not events[1] or fits(pmu, events)
-    end
-    while not all_fit() do
-      for _, event in ipairs(table.remove(groups).events) do
+    local admitted, all_fit = {}, fit_together(plan, by_pmu[pmu], fits)
+    for _, group in ipairs(all_fit and {} or by_pmu[pmu]) do
+      admitted[#admitted + 1] = group
+      for _, event in ipairs(fit_together(plan, admitted, fits) and {} or group.events) do
         if event.row and not event.row.dropped then
           plan:give_up(event.row, "not_counted", ("%s has no counter free for it"):format(pmu))
         end

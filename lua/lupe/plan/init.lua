@@ -12,29 +12,55 @@ local DETAILS = {
   "L1-dcache-prefetches,L1-dcache-prefetch-misses",
 }
 
+---Lone top-down events can share one leader if they have the same modifiers, but a group takes each only once.
+---@class lupe.SlotsGroup
+---@field [integer] lupe.Event
+---@field modifiers string
+---@field has table<string, boolean>
+
 ---@param plan lupe.Plan
----@param events lupe.Event[]
----@return boolean
-local function involves_slots(plan, events)
+---@param events lupe.Event[] of one row
+---@param with_slots lupe.SlotsGroup[]
+---@return lupe.SlotsGroup? group nil if they are ordinary events
+local function slots_group(plan, events, with_slots)
   for _, event in ipairs(events) do
     if event.kind == "core" and require("lupe.plan.slots").role(event, plan.machine) then
-      return true
+      local position, config, modifiers = 1, event.attributes.config, event.row.modifiers
+      while
+        with_slots[position] and (with_slots[position].has[config] or with_slots[position].modifiers ~= modifiers)
+      do
+        position = position + 1
+      end
+      with_slots[position] = with_slots[position] or { modifiers = modifiers, has = {} }
+      with_slots[position].has[config] = true
+      return with_slots[position]
     end
   end
-  return false
+end
+
+---A task may never visit one kind of core, and that kind's top-down rows would then be gaps.
+---@param plan lupe.Plan
+---@return boolean
+local function can_show_topdown(plan)
+  local kinds = #plan.machine:core_pmus()
+  if kinds > 1 and not (plan.target.cpus or plan.options.cputype) then
+    plan:note("skipped", "info", "left out top-down, which differs between kinds of core: see `lupe topdown`")
+    return false
+  end
+  return kinds > 0
 end
 
 ---@param plan lupe.Plan
 ---@param text string
 ---@param settings lupe.RowSettings
----@param with_slots lupe.Event[] gains the lone top-down events, which can share one leader
+---@param with_slots lupe.SlotsGroup[] gains the lone top-down events
 local function add_list(plan, text, settings, with_slots)
   for _, clause in ipairs(parse.list(text)) do
     local members, weak = {}, nil
     for _, request in ipairs(clause.requests) do
       weak = weak or request.modifiers:find "W" and true
       for _, added in ipairs(rows.add(plan, request, settings)) do
-        local shared = clause.text and members or involves_slots(plan, added.events) and with_slots
+        local shared = clause.text and members or slots_group(plan, added.events, with_slots)
         for _, event in ipairs(shared and added.events or {}) do
           shared[#shared + 1] = event
         end
@@ -94,7 +120,7 @@ return function(options)
     for _, text in ipairs(defaults) do
       add_list(plan, text, { implicit = true }, with_slots)
     end
-    wants_topdown = defaults.topdown and plan.machine:core_pmus()[1] ~= nil
+    wants_topdown = defaults.topdown and can_show_topdown(plan)
   end
   for _, list in ipairs(not options.null and options.events or {}) do
     local first = #plan.groups + 1
@@ -106,7 +132,9 @@ return function(options)
   for level = 1, options.null and 0 or math.min(options.detail or 0, #DETAILS) do
     add_list(plan, DETAILS[level], {}, with_slots)
   end
-  rows.add_groups(plan, with_slots, { weak = true })
+  for _, events in ipairs(with_slots) do
+    rows.add_groups(plan, events)
+  end
   if wants_topdown or options.metrics and not options.null then
     require "lupe.plan.metrics"(plan)
   end

@@ -20,6 +20,11 @@ local function new_row(plan, request, match, settings)
   if not letters:find "[ukh]" and not match.tool then
     letters = letters .. (options.all_user and "u" or options.all_kernel and "k" or "")
   end
+  if first.kind == "uncore" and letters:find "[ukhIGH]" then
+    letters = letters:gsub("[ukhIGH]", "")
+    local level = request.own_modifiers:find "[ukhIGH]" and "warning" or "info"
+    plan:note("system_wide", level, ("%s counts everything: its PMU cannot tell user from kernel"):format(request.text))
+  end
   local row = {
     event = match.name or request.text,
     requested = request.text,

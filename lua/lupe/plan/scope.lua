@@ -12,25 +12,6 @@ local function needs_cpus(group)
   return false
 end
 
----One CPU of each package, among `cpus`, for the packages that `wanted` touches.
----@param machine lupe.Machine
----@param cpus integer[]
----@param wanted integer[]
----@param once boolean
----@return integer[]
-local function in_packages(machine, cpus, wanted, once)
-  local packages, kept = {}, {}
-  for _, cpu in ipairs(wanted) do
-    packages[machine:place(cpu).package] = true
-  end
-  for _, cpu in ipairs(cpus) do
-    local package = machine:place(cpu).package
-    kept[#kept + 1] = packages[package] and cpu or nil
-    packages[package] = packages[package] and not once
-  end
-  return kept
-end
-
 ---@param plan lupe.Plan
 ---@param group lupe.Group
 ---@return integer[]
@@ -38,11 +19,13 @@ local function cpus_of(plan, group)
   local machine, chosen = plan.machine, plan.target.chosen_cpus
   local pmu = group.kind ~= "software" and machine:pmu(group.pmu)
   local cpus = pmu and pmu.cpus or machine:cpus()
-  if group.kind == "uncore" then
-    return chosen and in_packages(machine, cpus, chosen, false) or cpus
+  if pmu and group.kind == "uncore" then
+    cpus = chosen and require("lupe.machine.domains").serving(pmu, chosen) or cpus
+  elseif chosen then
+    cpus = require("lupe.machine.cpu_list").common(cpus, chosen)
   end
-  cpus = chosen and require("lupe.machine.cpu_list").common(cpus, chosen) or cpus
-  return group.events[1].per_pkg and in_packages(machine, cpus, cpus, true) or cpus
+  local is_once = group.kind ~= "uncore" and group.events[1].per_pkg
+  return is_once and require("lupe.machine.domains").one_per_package(machine, cpus) or cpus
 end
 
 ---Gives each event of `-e` its own cgroup of `-G`, or all of them the only one.
@@ -87,6 +70,15 @@ local function note_wider_rows(plan)
 end
 
 ---@param plan lupe.Plan
+---@param event lupe.Event
+---@return string
+local function why_unplaced(plan, event)
+  local cpus = (plan.machine:pmu(event.pmu) or {}).cpus or {}
+  local own = cpus[1] and "CPUs " .. require("lupe.machine.cpu_list").format(cpus) or "CPUs that are offline"
+  return ("%s counts only on %s"):format(event.pmu, own)
+end
+
+---@param plan lupe.Plan
 return function(plan)
   local target, widened = plan.target, 0
   if plan.options.event_cgroups then
@@ -107,7 +99,7 @@ return function(plan)
   end
   for _, event in ipairs(unplaced) do
     if not is_placed[event.row] then
-      plan:give_up(event.row, "not_supported", ("%s counts on none of the chosen CPUs"):format(event.pmu), "ENODEV")
+      plan:give_up(event.row, "not_supported", why_unplaced(plan, event), "ENODEV")
     end
   end
   if widened > 0 and target.scope ~= "system" and target.scope ~= "cpu" then

@@ -28,7 +28,7 @@ return function(failure)
     end
   elseif errno == "EOPNOTSUPP" and not attributes.exclude_guest and not failure.modifiers:find "G" then
     return "retry", { exclude_guest = true }
-  elseif errno == "ENOENT" and failure.fallback and failure.fallback.type ~= attributes.type then
+  elseif errno == "ENOENT" and failure.fallback and failure.fallback.config ~= attributes.config then
     return "retry", failure.fallback
   end
   return "skip"

@@ -23,8 +23,12 @@ end
 ---@return string? reason
 local function attempt(options, must_run)
   local plan, limit = require "lupe.plan"(options), nil
-  if options.metrics and not plan.metrics[1] then
-    return "not_supported", plan.notes[1] and plan.notes[1].text
+  local absent = options.metrics and "this machine has no such metric"
+  for _, metric in ipairs(plan.metrics) do
+    absent = (metric.hidden or metric.absent) and absent and (metric.absent or absent)
+  end
+  if absent then
+    return "not_supported", absent
   elseif plan.machine:is_live() then
     require "lupe.run.open"(plan, { { tid = 0 } })
   elseif unlisted_row(plan) then

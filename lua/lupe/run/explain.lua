@@ -52,6 +52,12 @@ local function predict(plan)
   end
   require("lupe.plan.fit").defaults(plan, fits)
   require("lupe.plan.fit").weak_groups(plan, fits)
+  for _, group in ipairs(plan.groups) do
+    if group.text and group.kind == "core" and not fits(group.pmu, group.events) then
+      local text = "%s needs more counters than %s has free: split it, or add :W to let lupe do so"
+      plan:note("skipped", "warning", text:format(group.text, group.pmu))
+    end
+  end
 end
 
 ---Settles the plan on lupe itself. A named event that is refused stays listed, so that its encoding can be seen.

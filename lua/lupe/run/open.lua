@@ -31,7 +31,7 @@ local function ask_policy(plan, group, event, errno, opens_alone)
     system_wide = group.cpus ~= nil,
     weak = group.weak == true,
     opens_alone = opens_alone,
-    fallback = event.fallback,
+    fallback = event.fallback or group.cpus and event.fallback_on_cpus or nil,
   }
   local action, changes = plan:policy "skip"(facts)
   if action == nil then
@@ -149,6 +149,29 @@ local function settle(plan, position, tasks)
   return true
 end
 
+---The kernel admits a group that would fit an empty PMU, and then never runs it.
+---@param plan lupe.Plan
+---@param group lupe.Group
+local function check_against_watchdog(plan, group)
+  local machine = plan.machine
+  if
+    group.kind ~= "core"
+    or group.weak
+    or #group.events < 2
+    or not machine:watchdog()
+    or require "lupe.plan.predict"(machine, group.pmu, group.events)
+    or require "lupe.run.trial"(machine, group.pmu, group.events)
+  then
+    return
+  end
+  group.handle = group.handle and group.handle:close()
+  for index = #group.events, 1, -1 do
+    if group.events[index].kind == "core" then
+      remove(plan, group, index, "not_counted", require("lupe.run.refusal").CROWDED_OUT, "ENOSPC")
+    end
+  end
+end
+
 ---Gives each row the modifiers that it was opened with, or the reason why it has no counters.
 ---@param plan lupe.Plan
 local function update_rows(plan)
@@ -187,6 +210,9 @@ return function(plan, tasks)
   local position = 1
   while plan.groups[position] do
     position = position + (settle(plan, position, tasks) and 1 or 0)
+  end
+  for _, group in ipairs(plan.groups) do
+    check_against_watchdog(plan, group)
   end
   update_rows(plan)
   local refused, has_core = {}, false

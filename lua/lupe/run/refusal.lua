@@ -3,6 +3,9 @@ local M = {}
 
 local NO_PMU = "this machine exposes no hardware counters, as in most virtual machines"
 
+M.CROWDED_OUT = "its group needs the counter that the NMI watchdog holds: split the group, add :W to let lupe do so,"
+  .. " or run `sudo sysctl kernel.nmi_watchdog=0`"
+
 local CAUSES = {
   ENOENT = "%s does not count this event",
   EOPNOTSUPP = "%s cannot count it with these modifiers or terms",

@@ -22,7 +22,7 @@ describe("lupe machine", function()
       local expected, found = sim.load(name), snapshot({}, { env = sim.env(name) })
       assert.same({ 1, expected.cpuid, expected.cpus }, { found.version, found.cpuid, found.cpus })
       for pmu_name, pmu in pairs(expected.pmus) do
-        for _, key in ipairs { "type", "cpus", "cpumask" } do
+        for _, key in ipairs { "type", "cpus", "cpumask", "associated_cpus" } do
           assert.equal(pmu[key], found.pmus[pmu_name][key])
         end
         for _, key in ipairs { "format", "events", "caps" } do
@@ -89,7 +89,7 @@ describe("a snapshot", function()
 
   for expected, damaged in pairs {
     ["upgrade lupe"] = text:gsub('"version": 1', '"version": 2'),
-    ["on line 21"] = text:sub(1, text:find '"pmus"'),
+    ["on line 22"] = text:sub(1, text:find '"pmus"'),
     ["should be an object"] = "[1]",
     ["'cpus' is missing"] = '{"schema": 1, "kind": "total"}',
     ["in 'pmus.imx8_ddr0.cpumask', 'all'"] = text:gsub('"cpumask": "0"', '"cpumask": "all"'),

@@ -26,7 +26,7 @@ local function has_topdown(run)
 end
 
 describe("the default run", function()
-  local HAS_SLOTS = { tigerlake = true, ["alderlake-hybrid"] = true, ["sapphirerapids-2s"] = true }
+  local HAS_SLOTS = { tigerlake = true, ["sapphirerapids-2s"] = true }
 
   for _, machine in ipairs(sim.machines) do
     for _, watchdog in ipairs { false, true } do
@@ -37,6 +37,10 @@ describe("the default run", function()
         assert_clean(result)
         assert.equal(0, run.status)
         local expected = machine == "apple-m1" and SOFTWARE .. ",cycles,instructions" or BASICS
+        if machine == "riscv-sbi" and watchdog then
+          -- Its only cycle counter is taken.
+          expected = expected:gsub(",cycles", "")
+        end
         assert.equal(expected, plan.column(result, "event"):sub(1, #expected))
         assert.equal(HAS_SLOTS[machine] or false, has_topdown(run))
         assert.same({}, run.unclosed)
@@ -97,6 +101,11 @@ describe("the default run", function()
     assert.equal(1, #lupe.row(result, "cycles").parts)
   end)
 
+  it("gives a hybrid machine's top-down for its CPUs, and says where a task's is", function()
+    assert.is_true(has_topdown(select(2, sim.json("alderlake-hybrid", { "stat", "-a", WORK }))))
+    assert.matches("lupe topdown", lupe.notes(sim.json("alderlake-hybrid", { "stat", WORK }), "skipped")[1].text)
+  end)
+
   it("gives top-down level 1 where slots exist", function()
     local values = {}
     for _, metric in ipairs(sim.json("tigerlake", { "stat", WORK }).metrics) do
@@ -111,7 +120,11 @@ describe("an event that the user named", function()
   local ANY = "cpu/event=0x3c,any/"
 
   it("is denied for its `any` bit while the others count", function()
-    local result, run = sim.json("skylake-client", { "stat", "-e", "cycles," .. ANY .. ",faults", WORK }, { paranoid = 2 })
+    local result, run = sim.json(
+      "skylake-client",
+      { "stat", "-e", "cycles," .. ANY .. ",faults", WORK },
+      { paranoid = 2 }
+    )
     assert.equal("counted,denied,counted", plan.column(result, "status"))
     assert.matches("perf_event_paranoid=0", lupe.row(result, ANY).reason)
     assert.is_nil(lupe.row(result, ANY).value)
@@ -126,7 +139,11 @@ describe("an event that the user named", function()
   end)
 
   it("ends the run before the workload under --strict", function()
-    local run = sim.run("skylake-client", { "stat", "--strict", "-e", "cycles," .. ANY, "echo", "ran" }, { paranoid = 2 })
+    local run = sim.run(
+      "skylake-client",
+      { "stat", "--strict", "-e", "cycles," .. ANY, "echo", "ran" },
+      { paranoid = 2 }
+    )
     assert.same({ 125, "" }, { run.status, run.stdout })
     assert.matches(ANY, run.stderr, 1, true)
   end)

@@ -34,16 +34,19 @@ describe("a group", function()
     assert.equal("counted,counted", plan.column(result, "status"))
     local note = lupe.notes(result, "regrouped")[1]
     assert.equal("warning", note.level)
-    assert.matches("{imc_free_running_0/data_total/},{imc_free_running_1/data_total/}", note.text, 1, true)
+    assert.matches("{imc_free_running_0/data_total/} on uncore_imc_free_running_0, {imc_", note.text, 1, true)
   end)
 
   it("of a core and an uncore event is split, and each keeps its scope", function()
     local result, run = stat("tigerlake", "{instructions,uncore_imc_free_running_0/data_total/}")
     assert.same({ "cpu{0xc0}", "uncore_imc_free_running_0@0{0x10ff}" }, plan.opened(run))
-    assert.same({ "counted,counted", "process,system" }, { plan.column(result, "status"), plan.column(result, "scope") })
+    assert.same(
+      { "counted,counted", "process,system" },
+      { plan.column(result, "status"), plan.column(result, "scope") }
+    )
     local note = lupe.notes(result, "regrouped")[1]
     assert.equal("warning", note.level)
-    assert.matches("{instructions},{uncore_imc_free_running_0/data_total/}", note.text, 1, true)
+    assert.matches("{instructions} on cpu, {uncore_imc_free_running_0/data_total/}", note.text, 1, true)
   end)
 
   it("is warned about alone, not with its neighbours", function()
@@ -99,6 +102,11 @@ describe("a top-down metric event", function()
   it("is counted when it is named twice", function()
     local result = stat("tigerlake", "topdown-retiring,topdown-retiring")
     assert.not_matches("not_", plan.column(result, "status"))
+  end)
+
+  it("shares no leader with one that counts other privilege levels", function()
+    local _, run = stat("tigerlake", "topdown-retiring:u,topdown-be-bound:k,topdown-fe-bound:u")
+    assert.same({ "cpu{0x400,0x8000,0x8200}", "cpu{0x400,0x8300}" }, plan.opened(run))
   end)
 
   it("gets a leader with its own privilege levels", function()

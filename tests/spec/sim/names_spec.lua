@@ -45,7 +45,10 @@ describe("cycles", function()
 
   it("is the legacy event under --names legacy, with the PMU in the high bits on a hybrid machine", function()
     assert.same({ "0:0x0" }, types("ampere-altra", { "--names", "legacy", "-e", "cycles" }))
-    assert.same({ "0:0x400000000", "0:0x800000000" }, types("alderlake-hybrid", { "--names", "legacy", "-e", "cycles" }))
+    assert.same(
+      { "0:0x400000000", "0:0x800000000" },
+      types("alderlake-hybrid", { "--names", "legacy", "-e", "cycles" })
+    )
   end)
 
   it("opens every PMU that has the name under --names all", function()
@@ -89,7 +92,10 @@ describe("a driver's demands", function()
   end)
 
   it("for no exclude bits are met on RISC-V and by msr", function()
-    assert.equal("counted,counted", plan.column(select(2, stat("riscv-sbi", { "-e", "{cycles,instructions}" })), "status"))
+    assert.equal(
+      "counted,counted",
+      plan.column(select(2, stat("riscv-sbi", { "-e", "{cycles,instructions}" })), "status")
+    )
     assert.equal("counted,counted", plan.column(select(2, stat("tigerlake", { "-e", "{cycles,msr/tsc/}" })), "status"))
   end)
 
@@ -100,7 +106,7 @@ describe("a driver's demands", function()
     assert.equal("not_supported,not_supported,counted", plan.column(result, "status"))
   end)
 
-  it("for no precision while counting are met by :P, and explained for :p", function()
+  it("for no precision while counting are met under :P and :p", function()
     local _, result = stat("tigerlake", { "-e", "cycles:P,cycles:pp" })
     assert.equal("counted", result.counts[1].status)
     assert.equal("counted", result.counts[2].status)
@@ -123,15 +129,13 @@ describe("a driver's demands", function()
 
     it("never have one PMU counted twice", function()
       local opened, result = stat("alderlake-hybrid", { "-e", "L1-dcache-loads,faults" }, old)
-      assert.same({ "cpu_core{0x81d0}", "software{0x2}" }, opened)
-      assert.equal("partial", result.counts[1].status)
+      assert.same({ "software{0x2}" }, opened)
+      assert.equal("not_supported", result.counts[1].status)
     end)
 
     it("are met on CPUs, which choose the PMU themselves", function()
-      local function unnamed(machine)
-        machine.pmus.apple_icestorm_pmu.events.instructions = nil
-      end
-      local _, result = stat("apple-m1", { "-a", "--names", "legacy", "-e", "cycles" }, { extended_types = false, patch = unnamed })
+      local opened, result = stat("alderlake-hybrid", { "-C", 0, "-e", "L1-dcache-loads" }, old)
+      assert.same({ "cpu_core@0{0x81d0}" }, opened)
       assert.equal("counted", result.counts[1].status)
     end)
   end)

@@ -47,17 +47,22 @@ describe("an uncore event", function()
     assert.same({ "arm_dsu_1@2{0x11}" }, plan.opened(run))
   end)
 
+  it("that serves one core is counted for the core of the CPU asked for", function()
+    local _, run = stat("tigerlake", { "-C", "5", "-e", "cstate_core/c6-residency/" })
+    assert.same({ "cstate_core@1{0x2}" }, plan.opened(run))
+  end)
+
   it("is denied to an ordinary user, while the process is still counted", function()
     local result = stat("tigerlake", { "-e", "cycles,power/energy-pkg/" }, { paranoid = 2 })
     assert.equal("counted,denied", plan.column(result, "status"))
     assert.matches("perf_event_paranoid=0", result.counts[2].reason)
   end)
 
-  it("ignores --all-user, but is not counted as if it had obeyed :u", function()
+  it("ignores --all-user, and warns that it cannot obey :u", function()
     assert.equal("counted", stat("tigerlake", { "--all-user", "-e", "power/energy-pkg/" }).counts[1].status)
-    local row = stat("tigerlake", { "-e", "power/energy-pkg/u,cycles" }).counts[1]
-    assert.equal("not_supported", row.status)
-    assert.matches("user", row.reason)
+    local result = stat("tigerlake", { "-e", "power/energy-pkg/u,cycles" })
+    assert.same({ "counted", "" }, { result.counts[1].status, result.counts[1].modifiers })
+    assert.matches("cannot tell user from kernel", lupe.warnings(result)[1].text)
   end)
 
   it("marked per-pkg is counted once in each package", function()
