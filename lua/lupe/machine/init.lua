@@ -103,7 +103,9 @@ Machine.cpuid = remembered(function(self, pmu)
   return self:source().cpuid(pmu and pmu.cpus[1])
 end)
 
----@type fun(self: lupe.Machine): { packages: integer, dies: integer, cores: integer, cpus: integer, cpus_online: integer }
+---@alias lupe.Size table<"packages"|"dies"|"cores"|"cpus"|"cpus_online", integer>
+
+---@type fun(self: lupe.Machine): lupe.Size
 Machine.size = remembered(function(self)
   local size = { packages = 0, dies = 0, cores = 0, cpus = #self:cpus "present", cpus_online = #self:cpus() }
   local seen = {}

@@ -58,11 +58,11 @@ function M.place(cpu)
     core = number "topology/core_id" or cpu,
     caches = {},
   }
-  local folder = sysfs.path("devices/system/cpu/cpu" .. cpu)
-  for _, name in ipairs(core.list_dir(folder) or {}) do
+  local folder = "devices/system/cpu/cpu" .. cpu
+  for _, name in ipairs(sysfs.folder(folder)) do
     place.node = tonumber(name:match "^node(%d+)$") or place.node
   end
-  for _, name in ipairs(core.list_dir(folder .. "/cache") or {}) do
+  for _, name in ipairs(sysfs.folder(folder .. "/cache")) do
     local level = number("cache/" .. name .. "/level")
     local sharers = level and sysfs.cpu_file(("cpu%d/cache/%s/shared_cpu_list"):format(cpu, name))
     if level and sharers and not place.caches[level] then

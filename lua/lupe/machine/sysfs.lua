@@ -10,11 +10,29 @@ function M.path(path)
   return (os.getenv "LUPE_SYSFS" or "/sys") .. "/" .. path
 end
 
+-- Any other error hides a fact that exists, and counting without that fact could give a wrong number.
+local ABSENT = { ENOENT = true, ENOTDIR = true, EISDIR = true, ENAMETOOLONG = true, EACCES = true, EPERM = true }
+
+---@generic T
+---@param value T?
+---@param message? string
+---@param errno? string
+---@return T?
+local function if_present(value, message, errno)
+  return not ABSENT[errno] and require("lupe.failure").check(value, message, errno) or nil
+end
+
+---@param path string under /sys
+---@return string[] names
+function M.folder(path)
+  return if_present(core.list_dir(M.path(path))) or {}
+end
+
 ---A small file's text, without its line end.
 ---@param path string from the root of the file system
 ---@return string?
 function M.line(path)
-  local text = core.read_file(path, 1e6)
+  local text = if_present(core.read_file(path, 1e6))
   return text and text:match "^.*%S" or text and ""
 end
 
@@ -27,7 +45,7 @@ end
 M.cpu_list = M.cpu_file
 
 function M.pmu_names()
-  return core.list_dir(M.path "bus/event_source/devices") or {}
+  return M.folder "bus/event_source/devices"
 end
 
 function M.pmu_file(pmu, file, folder)
@@ -35,7 +53,7 @@ function M.pmu_file(pmu, file, folder)
 end
 
 function M.pmu_folder(pmu, folder)
-  return core.list_dir(M.path("bus/event_source/devices/" .. pmu .. "/" .. folder)) or {}
+  return M.folder("bus/event_source/devices/" .. pmu .. "/" .. folder)
 end
 
 function M.counters() end
