@@ -45,7 +45,7 @@ add_executable(lupe core/lua/main.c core/lua/lazy_math.c ${PROJECT_BINARY_DIR}/e
 target_include_directories(lupe PRIVATE core/lua)
 target_link_libraries(lupe PRIVATE lupe_core ${LUAJIT_LIBRARY} -Wl,--as-needed c m)
 # Exports LuaJIT's API to C modules. Each shared library that is linked in slows every start.
-target_link_options(lupe PRIVATE -Wl,-E $<$<NOT:$<BOOL:${LUPE_SANITIZE}>>:-static-libgcc>)
+target_link_options(lupe PRIVATE -Wl,-E,-z,now $<$<NOT:$<BOOL:${LUPE_SANITIZE}>>:-static-libgcc>)
 
 # build/lua is laid out so that stock luajit finds the parts that are not under lua/.
 add_library(lupe_module MODULE)

@@ -56,7 +56,14 @@ end
 ---@param separator? string
 ---@return string
 function M.csv_field(text, separator)
-  if text:find(separator or ",", 1, true) or text:find '["\r\n]' then
+  -- Plain searches compile; a pattern would not.
+  local find = string.find
+  if
+    find(text, separator or ",", 1, true)
+    or find(text, '"', 1, true)
+    or find(text, "\n", 1, true)
+    or find(text, "\r", 1, true)
+  then
     return '"' .. text:gsub('"', '""') .. '"'
   end
   return text

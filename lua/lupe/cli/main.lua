@@ -24,7 +24,7 @@ local function start_runtime(is_bundled)
   -- A short run never fills the first two megabytes, so it never pays for a collection.
   collectgarbage("setpause", 1000)
   collectgarbage("restart", -1)
-  collectgarbage("setpause", 200)
+  collectgarbage("setpause", is_bundled and 300 or 200)
   jit.on()
   if is_bundled then
     -- Compiling pays only in the long loops of intervals and imports.

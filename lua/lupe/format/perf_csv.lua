@@ -24,16 +24,56 @@ local function leading_fields(result, time, bucket, cpus)
   return fields
 end
 
+---What is the same in every interval of one cell's row, joined once: intervals can come a hundred times a second.
+---@class lupe.CsvRow
+---@field separator string
+---@field place string the fields before the value
+---@field value_format string
+---@field names string the fields after the value
+---@field blank string the empty fields before a further metric
+
+---@type table<lupe.Cell, lupe.CsvRow>
+local known_rows = setmetatable({}, { __mode = "k" })
+
+---@param result lupe.Result
+---@param count lupe.Count
+---@param separator string
+---@return lupe.CsvRow
+local function row_of(result, count, separator)
+  local cell = count.cell
+  local row = known_rows[cell]
+  if not (row and row.separator == separator) then
+    local place, names = leading_fields(result, nil, cell.bucket, cell.cpus), { "", count.unit, rows.name(count) }
+    names[4] = result.scope == "cgroup" and (count.where and count.where.cgroup or "") or nil
+    row = {
+      separator = separator,
+      place = place[1] and line_of(place, separator):sub(1, -2) .. separator or "",
+      value_format = cell.row.scale and cell.row.scale % 1 ~= 0 and "%.2f" or "%.0f",
+      blank = separator:rep(#names + (count.runs and 3 or 2)),
+      names = line_of(names, separator):sub(1, -2) .. separator,
+    }
+    known_rows[cell] = row
+  end
+  return row
+end
+
 ---@param metric? lupe.MetricValue
----@return string value
----@return string unit
-local function metric_fields(metric)
+---@param separator string
+---@param quote fun(number: string, separator: string): string
+---@return string fields
+local function metric_fields(metric, separator, quote)
   if not metric then
-    return "", ""
+    return separator
   end
   local value, unit = rows.display(metric)
-  return value and ("%." .. rows.decimals(metric) .. "f"):format(value) or "",
-    metric.beside and unit:gsub("^%% ", "") or unit
+  unit = metric.beside and unit:sub(1, 2) == "% " and unit:sub(3) or unit
+  return (value and quote(rows.number(metric, value), separator) or "") .. separator .. csv_field(unit, separator)
+end
+
+---@param number string
+---@return string
+local function unquoted(number)
+  return number
 end
 
 ---@param result lupe.Result
@@ -42,36 +82,35 @@ end
 ---@return string
 local function counts_text(result, time, separator)
   local out, beside, counts = {}, rows.metrics_beside(result), result.counts
+  local quote = separator:find "^[%d.%%-]+$" and csv_field or unquoted
+  local start = time and csv_field(time, separator) .. separator or ""
   for i = 1, #counts do
     local count = counts[i]
-    local cell, metrics = count.cell, beside[i] or {}
-    local fields = leading_fields(result, time, cell.bucket, cell.cpus)
-    local first, scale = #fields + 1, cell.row.scale
-    fields[first] = count.value and (scale and scale % 1 ~= 0 and "%.2f" or "%.0f"):format(count.value)
-      or rows.ABSENT[count.status]
-    fields[first + 1], fields[first + 2] = count.unit, rows.name(count)
-    fields[#fields + 1] = result.scope == "cgroup" and (count.where and count.where.cgroup or "") or nil
-    fields[#fields + 1] = count.runs
-      and ("%.2f%%"):format(select(2, require("lupe.statistics").standard_error(count.runs)))
-    local last = #fields + 4
-    fields[last - 3], fields[last - 2] = ("%.0f"):format(count.running_ns), ("%.2f"):format(rows.running_percent(count))
-    fields[last - 1], fields[last] = metric_fields(metrics[1])
-    out[#out + 1] = line_of(fields, separator)
-    for j = 2, #metrics do
-      fields = leading_fields(result, time, cell.bucket, cell.cpus)
-      for k = first, last do
-        fields[k] = ""
-      end
-      fields[last - 1], fields[last] = metric_fields(metrics[j])
-      out[#out + 1] = line_of(fields, separator)
+    local row, metrics = row_of(result, count, separator), beside[i]
+    local spread = count.runs and select(2, require("lupe.statistics").standard_error(count.runs))
+    out[#out + 1] = start
+      .. row.place
+      .. (count.value and quote(row.value_format:format(count.value), separator) or csv_field(
+        rows.ABSENT[count.status],
+        separator
+      ))
+      .. row.names
+      .. (spread and quote(("%.2f%%"):format(spread), separator) .. separator or "")
+      .. quote(("%.0f"):format(count.running_ns), separator)
+      .. separator
+      .. quote(("%.2f"):format(rows.running_percent(count)), separator)
+      .. separator
+      .. metric_fields(metrics and metrics[1], separator, quote)
+      .. "\n"
+    for j = 2, metrics and #metrics or 0 do
+      out[#out + 1] = start .. row.place .. row.blank .. metric_fields(metrics[j], separator, quote) .. "\n"
     end
   end
   for _, metric in ipairs(beside[0] or {}) do
     local fields = leading_fields(result, time, metric.site.bucket, 1)
-    for _, field in ipairs { "", "", "", "", "", metric_fields(metric) } do
-      fields[#fields + 1] = field
-    end
-    out[#out + 1] = line_of(fields, separator)
+    fields[#fields + 1] = ""
+    local blank = line_of(fields, separator):sub(1, -2) .. separator:rep(result.scope == "cgroup" and 6 or 5)
+    out[#out + 1] = blank .. metric_fields(metric, separator, quote) .. "\n"
   end
   return table.concat(out)
 end
@@ -98,8 +137,7 @@ local function metrics_text(result, time, separator)
     fields[#fields + 1] = has_cgroups and ((line.bucket.where or {}).cgroup or "") or nil
     for i = 1, #headings do
       local metric = line.values[i]
-      fields[#fields + 1] = metric and metric.value and ("%." .. rows.decimals(metric) .. "f"):format(metric.value)
-        or ""
+      fields[#fields + 1] = metric and metric.value and rows.number(metric, metric.value) or ""
     end
     out[#out + 1] = line_of(fields, separator)
   end

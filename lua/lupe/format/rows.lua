@@ -48,13 +48,15 @@ function M.display(metric)
 end
 
 ---@param metric lupe.MetricValue
----@return integer decimals
-function M.decimals(metric)
+---@param value number from `display`
+---@return string digits with as many decimals as perf shows, and more where a small value would vanish
+function M.number(metric, value)
   local unit = metric.unit
   if metric.beside and (unit == "/sec" or unit == "GHz" or unit == "CPUs utilized") then
-    return 3
+    return ("%.3f"):format(value)
   end
-  return unit == "%" and 1 or math.abs(metric.value or 0) < 0.1 and metric.value ~= 0 and not metric.beside and 4 or 2
+  local is_small = not metric.beside and value ~= 0 and math.abs(value) < 0.1
+  return (unit == "%" and "%.1f" or is_small and "%.4f" or "%.2f"):format(value)
 end
 
 ---A ratio goes beside its count, and any other metric beside its first input.

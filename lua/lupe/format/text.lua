@@ -49,7 +49,7 @@ end
 ---@return string
 local function metric_text(metric, options)
   local value, unit = rows.display(metric)
-  local number = value and ("%8." .. rows.decimals(metric) .. "f"):format(value) or "       -"
+  local number = ("%8s"):format(value and rows.number(metric, value) or "-")
   unit = text.printable(metric.beside and unit:find "^%%" and unit or " " .. unit)
   return " # " .. (metric.over_threshold and paint(options, "1;31", number) or number) .. text.pad(unit, 27)
 end
@@ -122,8 +122,7 @@ local function add_metric_table(result, options, out, with_headings)
     local values = {}
     for i, cell in ipairs(cells) do
       local metric = line.values[i] or {}
-      values[i] =
-        text.pad(metric.value and ("%." .. rows.decimals(metric) .. "f"):format(metric.value) or "-", -text.width(cell))
+      values[i] = text.pad(metric.value and rows.number(metric, metric.value) or "-", -text.width(cell))
       values[i] = metric.over_threshold and paint(options, "1;31", values[i]) or values[i]
     end
     local cgroup = line.bucket.where and line.bucket.where.cgroup
