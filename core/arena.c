@@ -18,13 +18,18 @@ static size_t grains_of(size_t size)
     return (size + GRAIN - 1) / GRAIN;
 }
 
-bool arena_create(void)
+bool arena_create(void *near)
 {
-    void *pages = mmap(NULL, ARENA_BYTES, PROT_READ | PROT_WRITE,
+    void *pages = mmap((char *)near - 2 * ARENA_BYTES, ARENA_BYTES, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 
     if (pages == MAP_FAILED)
         return false;
+    /* LuaJIT keeps 47 bits of a pointer, and arm64 hands out 48 unless it follows the hint. */
+    if (((uint64_t)(uintptr_t)pages + ARENA_BYTES) >> 47) {
+        munmap(pages, ARENA_BYTES);
+        return false;
+    }
     start = next = pages;
     end = start + ARENA_BYTES;
     return true;

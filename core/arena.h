@@ -1,13 +1,15 @@
 /* The first memory that the executable's Lua state uses. Page faults are most of what start-up
- * costs, so these pages are mapped at once, and a workload's fork does not make them fault again. */
+ * costs, so these pages are mapped at once, and a workload's fork does not make them fault again.
+ */
 #ifndef LUPE_ARENA_H
 #define LUPE_ARENA_H
 
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Returns false if there is no memory for it. Without an arena the other functions do no harm. */
-bool arena_create(void);
+/* `near` is any memory of the Lua state. Returns false if there is no room for an arena; the other
+ * functions then do no harm. */
+bool arena_create(void *near);
 
 bool arena_holds(const void *block);
 

@@ -162,7 +162,7 @@ int main(int argc, char **argv)
         fputs("lupe: not enough memory\n", stderr);
         return EXIT_OWN_FAILURE;
     }
-    if (arena_create()) {
+    if (arena_create(L)) {
         void *state;
         luajit_allocate = lua_getallocf(L, &state);
         lua_setallocf(L, allocate, state);
