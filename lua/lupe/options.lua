@@ -48,6 +48,7 @@ local M = {}
 ---@field sync? boolean
 ---@field record? string a file for `lupe report`
 ---@field on_interval? fun(result: lupe.Result): boolean? false ends the run
+---@field reuse_results? boolean let each interval overwrite the last one's Result, which is faster
 ---@field on_run? fun(done: integer, wanted: integer): boolean? false ends the repeats
 ---@field on_total? fun(result: lupe.Result) called while signals are still held
 ---@field on_resize? fun() called when the terminal changes its size
@@ -158,7 +159,7 @@ local CHECKS = {
 -- stylua: ignore
 for _, key in ipairs {
   "null", "all_user", "all_kernel", "strict", "metric_group", "metric_merge", "metric_thresholds", "all_cpus",
-  "inherit", "percore_show_thread", "scale", "sync",
+  "inherit", "percore_show_thread", "scale", "sync", "reuse_results",
 } do
   CHECKS[key] = flag
 end

@@ -44,6 +44,7 @@ function M.run(options)
   end
   local output = M.open_output(options)
   checked.split = checked.split or output.splits_cores and "core" or nil
+  checked.reuse_results = checked.reuse_results or output.is_stateless and not checked.on_interval
   checked.on_run = checked.on_run or checked.repeats and progress_on(output)
   for _, name in ipairs { "on_interval", "on_total" } do
     local own = checked[name]

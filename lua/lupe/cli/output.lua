@@ -6,6 +6,7 @@ local STDERR = 2
 
 ---@class lupe.Output
 ---@field colour boolean whether it may be coloured
+---@field is_stateless boolean whether its format is a bundled one, which keeps no result
 ---@field splits_cores boolean whether its format wants a row for each core PMU
 ---@field package file lupe.core.File
 ---@field package options lupe.FormatOptions|table
@@ -105,6 +106,7 @@ return function(options, descriptor)
     and (os.getenv "NO_COLOR" or "") == ""
     and os.getenv "TERM" ~= "dumb"
   output.options = setmetatable({ colour = output.colour }, { __index = options })
+  output.is_stateless = type(output.format) == "string" and not rawget(require "lupe.format", output.format)
   output.splits_cores = (output.format == "perf-csv" or output.format == "perf-json") and not options.hybrid_merge
   return output
 end

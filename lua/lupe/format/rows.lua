@@ -63,7 +63,7 @@ end
 ---@param result lupe.Result
 ---@return table<integer, lupe.MetricValue[]> by_count_id with 0 for those that have no input
 function M.metrics_beside(result)
-  local beside, metrics = {}, result.metrics
+  local beside, metrics = require "table.new"(#result.counts, 0), result.metrics
   for i = 1, #metrics do
     local metric = metrics[i]
     local id = metric.beside

@@ -45,6 +45,9 @@ local function perform(step, results, leaves)
   elseif kind == "if" then
     local condition = results[step[2]]
     return type(condition) == "string" and condition or results[step[condition ~= 0 and 3 or 4]]
+  elseif kind == "event" then
+    local value, reason = leaves(kind, step[2])
+    return value or reason or step[2] .. " was not counted"
   elseif not operators[kind] then
     local arguments = {}
     for i = 3, #step do
@@ -69,17 +72,22 @@ local function perform(step, results, leaves)
   return type(a) == "string" and a or b
 end
 
+-- The last evaluation's table of results, for the next to use.
+local spare
+
 ---@param steps lupe.Steps
 ---@param leaves lupe.Leaves
 ---@return number? value always finite
 ---@return string? reason
 function M.evaluate(steps, leaves)
-  local results = {}
-  for i, step in ipairs(steps) do
-    local result = perform(step, results, leaves)
+  local results = spare or {}
+  spare = nil
+  for i = 1, #steps do
+    local result = perform(steps[i], results, leaves)
     results[i] = type(result) == "number" and result - result ~= 0 and "the result is not a finite number" or result
   end
   local result = results[#steps]
+  spare = results
   if type(result) == "string" then
     return nil, result
   end

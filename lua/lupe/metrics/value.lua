@@ -24,6 +24,25 @@ end
 ---@field metric? fun(name: string): number? another metric's value before its scale, for thresholds
 ---@field cpus? fun(event: string): number? how many CPUs a count adds up
 
+-- What `leaves` reads. A closure for each evaluation would keep interval loops from being compiled.
+local current = {}
+
+---@param kind string
+---@param name string
+---@param ... number
+---@return number?, string?
+local function leaves(kind, name, ...)
+  if kind == "event" then
+    return current.input(name)
+  elseif kind == "call" then
+    return call(name, ...)
+  elseif kind == "metric" and name == current.name then
+    return current.value
+  end
+  local ask = current.surroundings and current.surroundings[kind == "metric" and "metric" or "cpus"]
+  return ask and ask(name)
+end
+
 ---@param instance lupe.MetricInstance
 ---@param input fun(event: string): number?, string?
 ---@param surroundings? lupe.MetricSurroundings
@@ -31,19 +50,9 @@ end
 ---@return string? reason
 ---@return boolean? over_threshold nil where there is no threshold, or it cannot be told
 return function(instance, input, surroundings)
-  local value, reason
-  local function leaves(kind, name, ...)
-    if kind == "event" then
-      return input(name)
-    elseif kind == "call" then
-      return call(name, ...)
-    elseif kind == "metric" and name == instance.name then
-      return value
-    end
-    local ask = surroundings and surroundings[kind == "metric" and "metric" or "cpus"]
-    return ask and ask(name)
-  end
-  value, reason = steps.evaluate(instance.formula, leaves)
+  current.name, current.input, current.surroundings, current.value = instance.name, input, surroundings, nil
+  local value, reason = steps.evaluate(instance.formula, leaves)
+  current.value = value
   if not value then
     return nil, reason
   end

@@ -33,6 +33,7 @@ local is_worse = require("lupe.result.status").is_worse
 ---@field last lupe.Sample
 ---@field flaws? table<integer, lupe.Flaw> by the slot's position
 ---@field view lupe.View
+---@field reading lupe.Reading filled anew for each call of the scaling policy
 ---@field inconsistent? string an event whose times contradict each other
 
 local WAS_OFF = "counting was switched off all the time"
@@ -104,13 +105,10 @@ local function add_unit(count, unit, span)
     return nil, "not_counted", "the kernel's count went backwards"
   end
   local slack = most_now - least_now + most_before - least_before
-  local estimate, status, reason, is_inconsistent = span.view.scaling {
-    raw = raw,
-    enabled_ns = enabled,
-    running_ns = running,
-    slack_ns = slack,
-    only_on = unit.only_on,
-  }
+  local reading = span.reading
+  reading.raw, reading.enabled_ns, reading.running_ns = raw, enabled, running
+  reading.slack_ns, reading.only_on = slack, unit.only_on
+  local estimate, status, reason, is_inconsistent = span.view.scaling(reading)
   if is_inconsistent then
     span.inconsistent = span.inconsistent or count.event
   end
@@ -145,11 +143,10 @@ local function add_units(count, span)
 end
 
 ---@param cell lupe.Cell
----@param span lupe.Span
 ---@return lupe.Count
-return function(cell, span)
+local function new_count(cell)
   local row = cell.row
-  local count = {
+  return {
     id = cell.id,
     event = row.event,
     requested = row.requested,
@@ -158,17 +155,31 @@ return function(cell, span)
     scope = row.scope,
     where = cell.bucket.where,
     pmu = cell.pmu or row.pmu,
-    value = nil,
-    estimate = nil,
-    raw = nil,
     unit = row.unit,
-    status = row.status or "counted",
-    reason = row.reason,
+    value = 0,
+    estimate = 0,
+    raw = 0,
+    status = "counted",
+    reason = "",
     enabled_ns = 0,
     running_ns = 0,
     parts = {},
     cell = cell,
   }
+end
+
+---@param cell lupe.Cell
+---@param span lupe.Span
+---@param spent? lupe.Count the same cell's earlier count, to overwrite
+---@return lupe.Count
+return function(cell, span, spent)
+  local row, count = cell.row, spent or new_count(cell)
+  count.status, count.reason, count.estimate, count.raw = row.status or "counted", row.reason, nil, nil
+  count.enabled_ns, count.running_ns = 0, 0
+  for i = 1, #count.parts do
+    local part = count.parts[i]
+    part.raw, part.enabled_ns, part.running_ns = 0, 0, 0
+  end
   if row.tool then
     measure_tool(count, row.tool, span)
   elseif cell.units[1] then

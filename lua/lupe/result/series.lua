@@ -14,6 +14,8 @@ local INCONSISTENT =
 ---@field package cells lupe.Cell[]
 ---@field package sites lupe.MetricSite[]
 ---@field package intervals integer
+---@field package reuses_results? boolean
+---@field package spent? lupe.Result the last interval, if it may be overwritten
 ---@field package notes lupe.Note[] of the whole measurement
 ---@field package repeats? lupe.Repeats
 ---@field package last? lupe.Result
@@ -43,7 +45,7 @@ function Series:begin(layout)
   for _, metric in ipairs(layout.metrics) do
     metrics[#metrics + 1] = metric
   end
-  self.layout, self.cells, self.previous = layout, cells, START
+  self.layout, self.cells, self.previous, self.spent = layout, cells, START, nil
   self.sites = require("lupe.result.metrics").sites(metrics, cells, buckets)
   for _, note in ipairs(layout.notes) do
     add_once(self.notes, note)
@@ -58,7 +60,8 @@ end
 ---@param last lupe.Sample
 ---@return lupe.Result result without its metrics
 function Series:between(kind, first, last)
-  local span, counts, cells = { first = first, last = last, view = self.view }, {}, self.cells
+  local span = { first = first, last = last, view = self.view, reading = {} }
+  local counts, cells = kind == "interval" and self.spent and self.spent.counts or {}, self.cells
   for _, sample in ipairs((first.flaws or last.flaws) and { first, last } or {}) do
     for _, flaw in ipairs(sample.flaws or {}) do
       span.flaws = span.flaws or {}
@@ -66,7 +69,7 @@ function Series:between(kind, first, last)
     end
   end
   for i = 1, #cells do
-    counts[i] = count_of(cells[i], span)
+    counts[i] = count_of(cells[i], span, counts[i])
   end
   local notes = {}
   if span.inconsistent then
@@ -112,7 +115,7 @@ function Series:interval(sample)
   for _, note in ipairs(self.previous == START and self.layout.notes or {}) do
     add_once(result.notes, note)
   end
-  self.previous = sample
+  self.previous, self.spent = sample, self.reuses_results and result or nil
   return result
 end
 
@@ -205,6 +208,7 @@ return function(machine, options)
     view = view,
     ratios = own.ratios or policy.ratios,
     intervals = 0,
+    reuses_results = options.reuse_results,
     notes = {},
     usage = { user_s = 0, system_s = 0, max_rss_bytes = 0 },
     repeats = (options.repeats or 1) ~= 1 and require "lupe.result.repeats"() or nil,
