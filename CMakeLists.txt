@@ -22,8 +22,7 @@ list(FILTER core_sources EXCLUDE REGEX "/(main|lazy_math)\\.c$")
 add_library(lupe_core OBJECT ${core_sources})
 set_target_properties(lupe_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(lupe_core SYSTEM PUBLIC ${LUAJIT_INCLUDE_DIR})
-target_compile_definitions(lupe_core PRIVATE
-  LUPE_VERSION="${PROJECT_VERSION}" LUPE_DATA_DIR="${CMAKE_INSTALL_FULL_DATADIR}/lupe")
+target_compile_definitions(lupe_core PRIVATE LUPE_VERSION="${PROJECT_VERSION}")
 # A fortified read() has another name, which a preloaded stand-in for the kernel would not see.
 set_source_files_properties(core/counter.c PROPERTIES COMPILE_OPTIONS -U_FORTIFY_SOURCE)
 target_link_libraries(lupe_core PUBLIC ${CMAKE_DL_LIBS})
@@ -55,7 +54,9 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lua/lupe)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/pmu-events ${PROJECT_BINARY_DIR}/lua/lupe/pmu-events SYMBOLIC)
 
 include(cmake/install.cmake)
+include(cmake/manual.cmake)
 include(cmake/vendor-events.cmake)
+include(cmake/package.cmake)
 
 if(LUPE_TESTS AND EXISTS ${PROJECT_SOURCE_DIR}/tests/CMakeLists.txt)
   enable_testing()

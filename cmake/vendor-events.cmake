@@ -4,10 +4,12 @@ set(LUPE_VENDOR_EVENTS "" CACHE PATH "A Linux source tree, or its tools/perf/pmu
 if(LUPE_VENDOR_EVENTS)
   if(NOT IS_DIRECTORY ${LUPE_VENDOR_EVENTS})
     message(FATAL_ERROR "LUPE_VENDOR_EVENTS is not a folder: ${LUPE_VENDOR_EVENTS}")
+  elseif(NOT native_lupe)
+    message(FATAL_ERROR "In a cross build, LUPE_VENDOR_EVENTS needs -DLUPE_NATIVE_EXECUTABLE to import with")
   endif()
   set(catalogue_dir ${PROJECT_BINARY_DIR}/share/lupe)
   add_custom_command(OUTPUT ${catalogue_dir}/vendor-events
-    COMMAND lupe --no-init import --into ${catalogue_dir} ${LUPE_VENDOR_EVENTS}
+    COMMAND ${native_lupe} --no-init import --into ${catalogue_dir} ${LUPE_VENDOR_EVENTS}
     DEPENDS lupe
     COMMENT "Importing the vendors' events and metrics"
     VERBATIM)

@@ -3,18 +3,19 @@ local lupe = require "lupe"
 
 local options, words = lupe.cli.parse {
   summary = "Lists events and metrics, and tries each to see whether you can count it.\n"
-    .. "A SOURCE is software, tool, hardware, cache, sysfs, vendor, tracepoint, libpfm4 or metrics.\n"
+    .. "A SOURCE is software, tool, hardware, cache, sysfs, vendor, tracepoint, libpfm4, events (all those) or metrics.\n"
     .. "A PATTERN is part of a name or, with * ? [], all of it.",
   usage = "[SOURCE...] [PATTERN...]",
   options = {
     { long = "all", short = "a", help = "also what this machine cannot count, and deprecated names" },
     { long = "details", help = "also each event's PMUs and encoding" },
+    { long = "names", help = "only the names and metric groups, one a line, without trying them" },
     { long = "machine", value = "FILE", help = "list for the snapshot that `lupe machine` wrote" },
     { long = "format", value = "FORMAT", choices = { "text", "json" }, help = "text or json" },
   },
 }
 
-local listing, hidden = lupe.list { words = words, machine = options.machine }, 0
+local listing, hidden = lupe.list { words = words, machine = options.machine, try = not options.names }, 0
 for _, kind in ipairs { "events", "metrics" } do
   local shown = {}
   for _, entry in ipairs(listing[kind]) do
@@ -30,6 +31,18 @@ end
 
 local function say(format, ...)
   print((lupe.text.printable(format:format(...)):gsub(" +$", "")))
+end
+
+if options.names then
+  local seen = {}
+  for _, entries in ipairs { listing.events, listing.metrics } do
+    for _, entry in ipairs(entries) do
+      for _, name in ipairs { entry.name, unpack(entry.aliases or entry.groups or {}) } do
+        seen[name] = seen[name] or say("%s", name) or true
+      end
+    end
+  end
+  return
 end
 
 local MARKS = { denied = "[denied] ", not_supported = "[not supported] " }

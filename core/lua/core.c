@@ -5,7 +5,9 @@ int luaopen_lupe_core(lua_State *L)
 {
     lua_createtable(L, 0, 64);
     set_string(L, "version", LUPE_VERSION);
-    set_string(L, "data_dir", LUPE_DATA_DIR);
+    set_string(L, "bin_dir", CMAKE_INSTALL_BINDIR);
+    set_string(L, "data_dir", CMAKE_INSTALL_DATADIR);
+    set_string(L, "lua_dir", LUPE_LUA_DIR);
     bind_counter(L);
     bind_elf(L);
     bind_file(L);

@@ -129,7 +129,7 @@ function lupe.machine(snapshot)
 end
 
 ---The events and metrics that match `words`, as for `lupe list`, each with whether this user can count it.
----@param options? { words: string[]?, machine: string|table|nil }
+---@param options? { words: string[]?, machine: string|table|nil, try: boolean? } `try = false` only names them
 ---@return lupe.Listing
 function lupe.list(options)
   return require "lupe.list"(options)

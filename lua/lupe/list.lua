@@ -80,14 +80,18 @@ local function kind_of(entry, machine)
   end
 end
 
----@param options? { words: string[]?, machine: string|table|nil }
+---@param options? { words: string[]?, machine: string|table|nil, try: boolean? }
 ---@return lupe.Listing
 return function(options)
   local machine = require("lupe.machine").open(options and options.machine)
   local chosen, patterns, entries = {}, {}, {}
   for _, word in ipairs(options and options.words or {}) do
     local source = SOURCE_OF[word:lower()]
-    table.insert(source and chosen or patterns, source or word:lower())
+    if word:lower() == "events" then
+      table.move(catalogue.SOURCES, 1, #catalogue.SOURCES, #chosen + 1, chosen)
+    else
+      table.insert(source and chosen or patterns, source or word:lower())
+    end
   end
 
   local listing = { events = {}, metrics = {}, notes = {} }
@@ -110,7 +114,7 @@ return function(options)
     local is_metric, kind = entry.source == "metric", kind_of(entry, machine) or entry
     local wanted = is_metric and { metrics = { entry.name } } or { events = { { text = entry.name } } }
     wanted.machine, wanted.command = machine, { "COMMAND" }
-    outcomes[kind] = outcomes[kind] or { attempt(wanted) }
+    outcomes[kind] = outcomes[kind] or options and options.try == false and {} or { attempt(wanted) }
     entry.status, entry.reason = unpack(outcomes[kind])
     table.insert(is_metric and listing.metrics or listing.events, entry)
   end

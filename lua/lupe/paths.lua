@@ -1,4 +1,4 @@
----Where the user's own files live.
+---Where the user's files, and lupe's own, live.
 local M = {}
 
 ---@param variable string
@@ -24,6 +24,18 @@ end
 ---@return string? path nil when the user has no home
 function M.data(name)
   return locate("XDG_DATA_HOME", "/.local/share", name)
+end
+
+---lupe's data under the prefix that it runs from, wherever that has been moved.
+---@return string? folder nil in a build tree
+function M.installed_data()
+  local core = require "lupe.core"
+  local file, place = "/proc/self/exe", core.bin_dir
+  if not package.preload["lupe.embedded"] then
+    file, place = debug.getinfo(1, "S").source:sub(2), core.lua_dir .. "/lupe"
+  end
+  local prefix = (core.real_path(file) or ""):match("^(.*)/" .. place:gsub("%p", "%%%0") .. "/[^/]*$")
+  return prefix and ("%s/%s/lupe"):format(prefix, core.data_dir)
 end
 
 ---The file that running `name` would execute.

@@ -6,9 +6,9 @@ local core = {}
 ---@type string
 core.version = ""
 
----The installed share/lupe folder.
----@type string
-core.data_dir = ""
+---Where the executable, shared data and Lua modules are installed, as seen from the prefix.
+---@type string, string, string
+core.bin_dir, core.data_dir, core.lua_dir = "", "", ""
 
 ---Signal numbers, by name without "SIG".
 ---@type table<"HUP"|"INT"|"QUIT"|"KILL"|"TERM"|"CHLD"|"WINCH", integer>
