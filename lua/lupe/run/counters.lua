@@ -178,8 +178,13 @@ local function open(self, pid)
   local by_thread = plan.options.aggregate == "thread"
   local attaches = not target.cpus and (target.pids or target.tids or target.scope == "system")
   local tasks = attaches and require("lupe.run.tasks").sites(target, by_thread) or { { tid = pid or 0 } }
-  insist_on_a_count(plan, require "lupe.run.open"(plan, tasks));
-  (attaches and slots_of.attach or slots_of.open)(plan, tasks, self.slots)
+  insist_on_a_count(plan, require "lupe.run.open"(plan, tasks))
+  -- A control channel can switch one event at a time, which a group could not.
+  if plan.options.interval_ms and target.cpus and not plan.options.control then
+    require "lupe.plan.batch"(plan)
+  end
+  local open_slots = attaches and slots_of.attach or slots_of.open
+  open_slots(plan, tasks, self.slots)
   local last = self.slots[#self.slots]
   self.size = last and last.at + last.size or 0
 end
