@@ -5,7 +5,8 @@ local failure = require "lupe.failure"
 ---@field policy lupe.Policy the decisions, as functions to wrap or replace
 ---@field formats table<string, lupe.Format> the output formats, by name
 ---@field cli lupe.Cli option tables, parsing and output for scripts
----@field statistics table means, spreads and intervals
+---@field comparison lupe.Comparisons reading and formatting what `lupe.compare` gives
+---@field statistics lupe.Statistics means, spreads and intervals
 ---@field text table printable text, padding and CSV fields
 ---@field json table encoding and decoding that keeps every digit
 local lupe = {}
@@ -15,6 +16,7 @@ local PARTS = {
   policy = "lupe.policy",
   formats = "lupe.format",
   cli = "lupe.cli",
+  comparison = "lupe.compare",
   statistics = "lupe.statistics",
   text = "lupe.text",
   json = "lupe.json",
@@ -93,6 +95,20 @@ end
 ---@return string? errno
 function lupe.explain(options)
   return failure.returning(require "lupe.run.explain", require("lupe.options").check(options))
+end
+
+---Runs commands in shuffled rounds, and finds how each differs from the first, or from a baseline.
+---@param options lupe.CompareOptions
+---@return lupe.Comparison? comparison
+---@return string? message
+---@return string? errno ECANCELED if a command failed
+---@return integer? status the exit status that tells of the failure, if not 125
+function lupe.compare(options)
+  local ok, outcome = pcall(require "lupe.compare.run", options)
+  if not ok and failure.is(outcome) and outcome.errno then
+    return nil, outcome.message, outcome.errno, outcome.status
+  end
+  return ok and outcome or error(outcome, 0)
 end
 
 ---A Result as text in one of `lupe.formats`, or in the format that a Lua file returns.

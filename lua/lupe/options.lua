@@ -164,11 +164,17 @@ for _, key in ipairs {
   CHECKS[key] = flag
 end
 
+---For the options of what builds on a measurement.
+M.checks = { text = text, flag = flag, callback = callback, word = word, number_in = number_in, list_of = list_of }
+
 ---@param key any
-local function fail_on_key(key)
+---@param more table<string, function>
+local function fail_on_key(key, more)
   local keys = {}
-  for known in pairs(CHECKS) do
-    keys[#keys + 1] = known
+  for _, checks in ipairs { CHECKS, more } do
+    for known in pairs(checks) do
+      keys[#keys + 1] = known
+    end
   end
   table.sort(keys)
   failure.raise(
@@ -190,21 +196,23 @@ local function conflict_in(options)
 end
 
 ---@param given any
+---@param more? table<string, function> the checks of further options
 ---@return lupe.Options
-function M.check(given)
+function M.check(given, more)
   if type(given) ~= "table" then
     failure.raise('expected a table of options, as in { events = "page-faults" }, and got a %s', type(given))
   end
   local options = {}
   for key, value in pairs(given) do
-    if CHECKS[key] then
-      local checked, expected = CHECKS[key](value)
+    local check = more and more[key] or CHECKS[key]
+    if check then
+      local checked, expected = check(value)
       if checked == nil then
         failure.raise("the option %s must be %s", key, expected)
       end
       options[key] = checked
     elseif getmetatable(given) ~= M.FROM_COMMAND_LINE then
-      fail_on_key(key)
+      fail_on_key(key, more or {})
     end
   end
   options.delay_ms = options.delay_ms ~= 0 and options.delay_ms or nil

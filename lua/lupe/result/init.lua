@@ -8,6 +8,7 @@ local M = {}
 ---@field scope lupe.Scope
 ---@field exit_status? integer
 ---@field signal? integer
+---@field interrupt? integer the signal that lupe itself received during the run
 ---@field end_s number the time since the start
 ---@field elapsed_s number for which counting was on in this span
 ---@field elapsed_runs_s? number[] the same for each of several runs

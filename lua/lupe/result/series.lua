@@ -137,7 +137,7 @@ function Series:finish(sample)
     self.recorder:finish(sample)
   end
   local result, ending, usage = self:between("total", START, sample), sample.ending, self.usage
-  result.exit_status = sample.exit_status
+  result.exit_status, result.interrupt = sample.exit_status, sample.interrupt
   result.signal = ending and sample.exit_status ~= 0 and ending.signal or not ending and sample.interrupt or nil
   self.failed = self.failed or result.exit_status ~= 0 and result or nil
   if sample.interrupt and self.last then

@@ -1,0 +1,41 @@
+---Saved comparisons, and comparisons as text.
+local failure = require "lupe.failure"
+
+---@class lupe.Comparisons
+local M = {}
+
+local FORMATS = {
+  text = "lupe.compare.text",
+  csv = "lupe.compare.csv",
+  markdown = "lupe.compare.markdown",
+}
+
+---Reads what `lupe compare --save` or `--format json` wrote. A file that is no comparison raises.
+---@param path string
+---@return lupe.Comparison? comparison
+---@return string? message
+---@return string? errno
+function M.load(path)
+  if type(path) ~= "string" then
+    error("expected the name of a file, and got a " .. type(path), 2)
+  end
+  return failure.returning(require("lupe.compare.file").load, path)
+end
+
+---@param comparison lupe.Comparison
+---@param format? "text"|"json"|"csv"|"markdown" "text" by default
+---@param options? { verbose: any }
+---@return string
+function M.format(comparison, format, options)
+  if type(comparison) ~= "table" or comparison.kind ~= "comparison" then
+    error("expected a comparison, as lupe.compare gives", 2)
+  elseif format == "json" then
+    return require("lupe.compare.file").encode(comparison)
+  elseif not FORMATS[format or "text"] then
+    local name = require("lupe.text").quoted(tostring(format))
+    failure.raise("a comparison has no format %s: choose text, json, csv or markdown", name)
+  end
+  return require(FORMATS[format or "text"])(comparison, options or {})
+end
+
+return M
