@@ -9,4 +9,8 @@ local options = lupe.cli.parse {
 if not next(options) then
   lupe.fail "name a command, as in `lupe stat -- ls`, or a target such as -a or -p PID.\n`lupe stat --help` lists the options."
 end
+local first = options.command and arg[#arg - #options.command] ~= "--" and options.command[1]
+if first == "record" or first == "report" then
+  lupe.fail "perf.data files are not supported: use `lupe stat --record FILE`, and then `lupe report FILE`"
+end
 return lupe.cli.run(options)

@@ -64,6 +64,20 @@ local function set_topdown(options, level)
   options.metrics[options.topdown_at] = table.concat(groups, ",")
 end
 
+local function add_transactions(options)
+  append(options, "metrics", "transaction")
+end
+
+local function add_smi_cost(options)
+  require("lupe.cli.perf_flags").check_smi()
+  append(options, "metrics", "smi")
+  options.metric_only = true
+end
+
+local function refuse(_, _, flag)
+  require("lupe.cli.perf_flags").refuse(flag.long)
+end
+
 local function set_cache(options, level)
   options.aggregate = "cache"
   options.cache_level = level ~= true
@@ -90,6 +104,8 @@ M.events = {
     help = "compute these metrics, groups or NAME=FORMULA; a FILE.lua defines more" },
   { long = "topdown", set = set_topdown, help = "compute top-down level 1" },
   { long = "td-level", value = "N", type = "integer", set = set_topdown, help = "compute top-down down to this level" },
+  { long = "transaction", short = "T", set = add_transactions, help = "compute the metrics of hardware transactions" },
+  { long = "smi-cost", set = add_smi_cost, help = "compute the cycles lost to system management interrupts" },
   { long = "metric-no-group", key = "metric_group", const = false, help = "count each of a metric's events alone" },
   { long = "metric-no-merge", key = "metric_merge", const = false, help = "share no events among metrics" },
   { long = "metric-no-threshold", key = "metric_thresholds", const = false, help = "count nothing only for thresholds" },
@@ -99,6 +115,12 @@ M.events = {
   { long = "all-user", help = "count only user space" },
   { long = "all-kernel", help = "count only the kernel" },
   { long = "strict", help = "fail if a named event cannot be counted" },
+  { long = "bpf-prog", short = "b", value = "ID", set = refuse },
+  { long = "bpf-counters", set = refuse },
+  { long = "bpf-attr-map", value = "PATH", set = refuse },
+  { long = "iostat", value = "PORTS", optional = true, set = refuse },
+  { long = "record-tpebs", set = refuse },
+  { long = "group", short = "g", set = refuse },
 }
 
 M.targets = {

@@ -44,7 +44,9 @@ end
 ---@return boolean? is_bundled
 local function choose(argv, at)
   local word = argv[at]
-  if word == "--help" or word == "-h" then
+  if ("/" .. argv[0]):find "/perf$" then
+    return require "lupe.cli.as_perf"(argv), 1, true
+  elseif word == "--help" or word == "-h" then
     io.write(require "lupe.cli.overview"())
   elseif word == "--version" or word == "-V" then
     io.write("lupe ", core.version, "\n")

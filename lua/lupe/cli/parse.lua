@@ -15,7 +15,7 @@ local failure = require "lupe.failure"
 ---@field least? number
 ---@field choices? string[]
 ---@field many? boolean collect each use in a list or, for a switch, count them
----@field set? fun(options: table, value: any) stores the value itself
+---@field set? fun(options: table, value: any, flag: lupe.Flag) stores the value itself
 
 ---@class lupe.Usage
 ---@field summary? string
@@ -75,7 +75,7 @@ local function store(options, flag, word)
     value = value_of(flag, word)
   end
   if flag.set then
-    flag.set(options, value)
+    flag.set(options, value, flag)
   elseif flag.many and flag.value then
     options[key] = options[key] or {}
     table.insert(options[key], value)
