@@ -45,16 +45,23 @@ local function set_filter(options, filter)
   last.filter = last.filter and ("(%s) && (%s)"):format(last.filter, filter) or filter
 end
 
+---The metrics that files define are measured only if none is named.
+local function named_metrics(options)
+  options.metrics = options.metrics and not options.metrics.from_files and options.metrics or {}
+  return options.metrics
+end
+
 local function add_metrics(options, text)
-  if text:find "^[^=]*%.lua$" then
-    require("lupe.user_code").load(text)()
-  else
-    append(options, "metrics", text)
+  if not text:lower():find "^[^=]*%.lua$" then
+    return table.insert(named_metrics(options), text)
   end
+  local names = require("lupe.metrics.registry").load(text)
+  options.metrics = options.metrics or { from_files = true }
+  options.metrics[#options.metrics + 1] = options.metrics.from_files and table.concat(names, ",") or nil
 end
 
 local function set_topdown(options, level)
-  options.metrics = options.metrics or {}
+  named_metrics(options)
   options.topdown_at = options.topdown_at or #options.metrics + 1
   options.td_level = tonumber(level) or options.td_level
   local groups = {}

@@ -118,7 +118,7 @@ function M.event(pmu, terms, alias)
   local event = { pmu = pmu.name, kind = pmu.kind, source = "terms", attributes = attributes }
   if alias then
     event.source, event.scale, event.unit = alias.source, alias.scale, alias.unit
-    event.per_pkg, event.snapshot = alias.per_pkg, alias.snapshot
+    event.per_pkg, event.snapshot, event.counters = alias.per_pkg, alias.snapshot, alias.counters
   end
   event.whole_core = bit.band(words.config, 0x200000) ~= 0 and pmu:field "any" == "config:21" or nil
   if pmu.name == "software" then

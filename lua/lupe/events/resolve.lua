@@ -11,6 +11,7 @@ local generic = require "lupe.events.generic"
 ---@field unit? string
 ---@field per_pkg? boolean
 ---@field snapshot? boolean its value is a level, not a running total
+---@field counters? string the general counters that can count it, such as "0,1,2,3"
 ---@field kernel_only? boolean
 ---@field whole_core? boolean counts the other threads of its core too
 ---@field unlisted? boolean the PMU lists its events, and not this one

@@ -25,6 +25,7 @@ local Pmu = {}
 ---@field unit? string
 ---@field per_pkg? boolean
 ---@field snapshot? boolean
+---@field counters? string
 
 local SOFTWARE = { software = true, tracepoint = true, breakpoint = true, kprobe = true, uprobe = true, msr = true }
 local COMPANIONS = { scale = true, unit = true, snapshot = true, ["per-pkg"] = true }

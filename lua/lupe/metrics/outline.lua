@@ -15,8 +15,7 @@ local M = {}
 ---@param metric lupe.MetricValue
 ---@return string
 local function key_of(metric)
-  local where = metric.where and require("lupe.json").encode(metric.where) or ""
-  return ("%s %s %s"):format(metric.breakdown, metric.pmu or "", where)
+  return ("%s %s %s"):format(metric.breakdown, metric.pmu or "", metric.site.bucket.key or "")
 end
 
 ---A metric whose parent was not measured stands at the top.
@@ -50,15 +49,29 @@ end
 
 ---From the top down, the largest metric that is over its threshold, then the largest such among its children.
 ---@param branch lupe.Branch
----@return lupe.MetricValue[]
-function M.bottleneck(branch)
+local function mark(branch)
   local largest
   for _, child in ipairs(branch.children) do
     if child.metric.over_threshold and (not largest or child.metric.value > largest.metric.value) then
       largest = child
     end
   end
-  return largest and { largest.metric, unpack(M.bottleneck(largest)) } or {}
+  if largest then
+    largest.metric.bottleneck = true
+    mark(largest)
+  end
+end
+
+---Only a tree that starts at level 1 has a bottleneck.
+---@param metrics lupe.MetricValue[]
+function M.mark_bottlenecks(metrics)
+  for _, outline in ipairs(M.of(metrics)) do
+    local top = { children = {} }
+    for _, child in ipairs(outline.children) do
+      top.children[#top.children + 1] = child.metric.level == 1 and child or nil
+    end
+    mark(top.children[2] and top or { children = {} })
+  end
 end
 
 return M

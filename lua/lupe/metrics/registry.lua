@@ -123,6 +123,22 @@ function M.define(name, definition)
   table.insert(defined, M.checked(name, definition --[[@as lupe.MetricDefinition]]))
 end
 
+---Runs a file of definitions.
+---@param path string
+---@return string[] names of the metrics that it defined
+function M.load(path)
+  local before, names = #defined, {}
+  require("lupe.user_code").load(path)()
+  for i = before + 1, #defined do
+    table.insert(names, defined[i].name)
+  end
+  if not names[1] then
+    local example = [[require("lupe").metric("ipc", { expr = "instructions / cycles" })]]
+    failure.raise("%s defines no metric. Write each as in\n  %s", require("lupe.text").quoted(path), example)
+  end
+  return names
+end
+
 ---@param name string
 ---@return function?
 function M.function_of(name)

@@ -9,7 +9,7 @@ local text = require "lupe.text"
 ---@field machine lupe.Machine
 ---@field system_wide? boolean
 ---@field splits_cores? boolean whether the CPUs that are counted leave out some core's other thread
----@field thresholds? boolean whether to count what only thresholds need
+---@field thresholds? boolean|"all" whether to count what only thresholds need; "all" even from deeper levels
 ---@field cputype? string
 ---@field has_event fun(text: string, pmu_name?: string): boolean
 ---@field source_count fun(text: string, pmu_name?: string): integer
@@ -125,7 +125,7 @@ function Selection:add(metric, pmu, hidden)
     end
     for _, reference in ipairs(references) do
       -- A deeper level would cost counters that the level asked for needs.
-      if (reference.level or 0) <= (metric.level or math.huge) then
+      if self.context.thresholds == "all" or (reference.level or 0) <= (metric.level or math.huge) then
         table.insert(self.references, { metric = reference, pmu = pmu })
       end
     end

@@ -1,204 +1,186 @@
 ---Adds the selected metrics to a plan, with rows and groups for their events.
-local failure = require "lupe.failure"
-local parse = require "lupe.events.parse"
+local pack = require "lupe.plan.pack"
 local rows = require "lupe.plan.rows"
-
----@alias lupe.EventsOf fun(text: string, pmu?: string): lupe.Event[], string?
-
----@param text string
----@return lupe.Request
-local function request_of(text)
-  return parse.list(text)[1].requests[1]
-end
-
----@param plan lupe.Plan
----@return lupe.EventsOf events_of which gives the events behind a name, or none and what is wrong with the name
-local function resolver(plan)
-  local known = {}
-  return function(text, pmu)
-    local key = text .. "\0" .. (pmu or "")
-    if not known[key] then
-      local ok, found = pcall(function()
-        return plan:resolve(request_of(text), { cputype = pmu })[1]
-      end)
-      if not ok and not failure.is(found) then
-        error(found, 0)
-      end
-      known[key] = ok and { found.events } or { {}, tostring(found) }
-    end
-    return known[key][1], known[key][2]
-  end
-end
-
----@param plan lupe.Plan
----@param events_of lupe.EventsOf
----@return lupe.MetricContext
-local function context_of(plan, events_of)
-  return {
-    machine = plan.machine,
-    system_wide = plan.target.cpus ~= nil,
-    splits_cores = plan.target.chosen_cpus ~= nil and #plan.target.cpus < #plan.machine:cpus(),
-    thresholds = plan.options.metric_thresholds ~= false,
-    cputype = plan.options.cputype,
-    has_event = function(text, pmu)
-      local event = events_of(text, pmu)[1]
-      return event ~= nil and not event.unlisted or text:find "^%a+_time$" ~= nil
-    end,
-    source_count = function(text, pmu)
-      return #events_of(text, pmu)
-    end,
-    problem_with = function(text)
-      return (select(2, events_of(text)))
-    end,
-  }
-end
 
 ---Metrics can share events only within a family: the same core PMU and the same scope.
 ---@class lupe.Family
+---@field plan lupe.Plan
+---@field inputs lupe.Inputs
 ---@field settings lupe.RowSettings
 ---@field metrics lupe.PlannedMetric[]
----@field sets string[][] each metric's events that want a hardware group
----@field loose table<string, lupe.Row> the rows of the events that do not
+---@field loose table<string, lupe.Row> the rows of the events that are in no group
+local Family = {}
+Family.__index = Family
 
----@param plan lupe.Plan
 ---@param text string
----@param family lupe.Family
----@param events_of lupe.EventsOf
+---@return lupe.Input
+function Family:input(text)
+  return self.inputs:find(text, self.settings.cputype)
+end
+
+---@param text string
 ---@return lupe.Row
 ---@return lupe.Event[]
-local function add_row(plan, text, family, events_of)
-  local _, problem = events_of(text, family.settings.cputype)
-  if problem then
+function Family:add_row(text)
+  local plan, input = self.plan, self:input(text)
+  if input.problem then
     local row = { event = text, requested = text, modifiers = "", for_metric = true }
-    row.implicit, plan.rows[#plan.rows + 1] = family.settings.implicit, row
-    plan:give_up(row, "not_supported", problem:match "^[^\n]*")
+    row.implicit, plan.rows[#plan.rows + 1] = self.settings.implicit, row
+    plan:give_up(row, "not_supported", input.problem:match "^[^\n]*")
     return row, {}
   end
-  local added = rows.add(plan, request_of(text), family.settings)[1]
+  local added = rows.add(plan, input.request, self.settings)[1]
   return added.row, added.events
 end
 
 ---A row that the user named already, and that never takes turns on a counter.
----@param plan lupe.Plan
 ---@param text string
 ---@return lupe.Row?
-local function named_software_row(plan, text)
-  for _, row in ipairs(plan.rows) do
+function Family:named_row(text)
+  for _, row in ipairs(self.plan.rows) do
     if row.tool and row.event == text then
       return row
     end
   end
-  for _, group in ipairs(plan.groups) do
+  for _, group in ipairs(not self.settings.system_wide and self.plan.groups or {}) do
     for _, event in ipairs(group.kind == "software" and group.events or {}) do
-      if event.row and event.row.event == text and not event.row.system_wide then
+      if event.row and event.row.event == text and not event.row.system_wide and not event.attributes.filter then
         return event.row
       end
     end
   end
 end
 
----@param plan lupe.Plan
----@param family lupe.Family
----@param events_of lupe.EventsOf
-local function add_family(plan, family, events_of)
-  local function fits(texts)
-    local events, pmus = {}, {}
-    for _, text in ipairs(texts) do
-      for _, event in ipairs((events_of(text, family.settings.cputype))) do
+---@param text string
+---@return lupe.Row
+function Family:loose_row(text)
+  self.loose[text] = self.loose[text] or self:named_row(text)
+  if not self.loose[text] then
+    local events
+    self.loose[text], events = self:add_row(text)
+    rows.add_groups(self.plan, events)
+  end
+  return self.loose[text]
+end
+
+---@param bin lupe.Bin
+---@return table<string, lupe.Row>
+function Family:add_group(bin)
+  local by_text, members = {}, {}
+  for _, text in ipairs(bin.texts) do
+    local events
+    by_text[text], events = self:add_row(text)
+    for _, event in ipairs(events) do
+      members[#members + 1] = event
+    end
+  end
+  rows.add_groups(self.plan, members, { weak = true })
+  return by_text
+end
+
+---@param texts string[]
+---@return boolean
+function Family:fits(texts)
+  local events, pmus = {}, {}
+  for _, text in ipairs(texts) do
+    -- The instances of an uncore PMU are all alike.
+    for i, event in ipairs(self:input(text).events) do
+      if i == 1 or event.kind == "core" then
         events[#events + 1], pmus[event.pmu] = event, true
       end
     end
-    for pmu in pairs(pmus) do
-      if not require "lupe.plan.predict"(plan.machine, pmu, events) then
-        return false
-      end
-    end
-    return true
   end
-  local bin_of_set = {}
-  if plan.options.metric_merge == false then
-    for i, set in ipairs(family.sets) do
-      bin_of_set[i] = { texts = set }
+  for pmu in pairs(pmus) do
+    if not require "lupe.plan.predict"(self.plan.machine, pmu, events) then
+      return false
     end
-  else
-    bin_of_set = select(2, require "lupe.plan.pack"(family.sets, fits))
   end
+  return true
+end
 
-  local rows_of_bin = {}
-  for i, metric in ipairs(family.metrics) do
-    local bin = bin_of_set[i]
-    if not rows_of_bin[bin] then
-      local members = {}
-      rows_of_bin[bin] = {}
-      for _, text in ipairs(bin.texts) do
-        local row, events = add_row(plan, text, family, events_of)
-        rows_of_bin[bin][text] = row
-        for _, event in ipairs(events) do
-          members[#members + 1] = event
-        end
-      end
-      rows.add_groups(plan, members, { weak = true })
+---@param metric lupe.PlannedMetric
+---@return lupe.Need
+function Family:need_of(metric)
+  local need, seen = { texts = {}, bound = {} }, {}
+  local may_group = self.plan.options.metric_group ~= false and metric.constraint ~= "no_group"
+  for _, text in ipairs(metric.events) do
+    local input = self:input(text)
+    local event = input.events[1]
+    if event and event.kind ~= "software" and not seen[input.spelling] then
+      local is_bound = require("lupe.plan.slots").role(event, self.plan.machine)
+      need.texts[#need.texts + 1] = (may_group or is_bound) and input.spelling or nil
+      need.bound[#need.bound + 1] = is_bound and input.spelling or nil
+      seen[input.spelling] = true
     end
+  end
+  return need
+end
+
+function Family:add_to_plan()
+  local function fits(texts)
+    return self:fits(texts)
+  end
+  local needs, shared = {}, self.plan.options.metric_merge ~= false
+  for i, metric in ipairs(self.metrics) do
+    needs[i] = self:need_of(metric)
+    if not shared then
+      pack({ needs[i] }, fits)
+    end
+  end
+  if shared then
+    pack(needs, fits)
+  end
+  local rows_of_bin = {}
+  for i, metric in ipairs(self.metrics) do
     for _, text in ipairs(metric.events) do
-      local row = rows_of_bin[bin][text] or family.loose[text]
-      row = row or not family.settings.system_wide and named_software_row(plan, text)
-      if not row then
-        local events
-        row, events = add_row(plan, text, family, events_of)
-        rows.add_groups(plan, events)
-        family.loose[text] = row
+      local spelling = self:input(text).spelling
+      local bin = needs[i].bins[spelling]
+      if bin then
+        rows_of_bin[bin] = rows_of_bin[bin] or self:add_group(bin)
       end
-      metric.rows[text] = row
+      metric.rows[text] = bin and rows_of_bin[bin][spelling] or self:loose_row(spelling)
     end
   end
 end
 
----@param plan lupe.Plan
----@param metric lupe.PlannedMetric
----@param events_of lupe.EventsOf
----@return string[] grouped the events to keep together
----@return boolean? system_wide
-local function needs_of(plan, metric, events_of)
-  local grouped, system_wide = {}, nil
-  local may_group = plan.options.metric_group ~= false and metric.constraint ~= "no_group"
+---@param metric lupe.MetricInstance
+---@param inputs lupe.Inputs
+---@return true?
+local function has_uncore_input(metric, inputs)
   for _, text in ipairs(metric.events) do
-    local event = events_of(text, metric.pmu)[1]
-    if event and event.kind ~= "software" then
-      system_wide = system_wide or event.kind == "uncore" or nil
-      grouped[#grouped + 1] = (may_group or require("lupe.plan.slots").role(event, plan.machine)) and text or nil
+    if (inputs:find(text, metric.pmu).events[1] or {}).kind == "uncore" then
+      return true
     end
   end
-  return grouped, system_wide
 end
 
 ---@param plan lupe.Plan
 return function(plan)
-  local events_of, implicit = resolver(plan), not plan.options.metrics or nil
-  local context = context_of(plan, events_of)
-  local metrics, warnings
-  if implicit then
-    metrics, warnings = require("lupe.metrics.topdown").default(context), {}
+  local inputs, selection = require "lupe.plan.inputs"(plan), plan.options.metrics
+  local implicit, metrics, warnings = not selection or nil, nil, nil
+  if type(selection) == "table" then
+    metrics, warnings = require "lupe.metrics.select"(selection, inputs:context())
   else
-    metrics, warnings = require "lupe.metrics.select"(plan.options.metrics, context)
+    metrics, warnings = (selection or require("lupe.metrics.topdown").default)(inputs:context())
   end
-  for _, warning in ipairs(warnings) do
+  for _, warning in ipairs(warnings or {}) do
     plan:note("skipped", "warning", warning)
   end
   local families = {}
   for _, instance in ipairs(metrics) do
     local metric = instance --[[@as lupe.PlannedMetric]]
-    local grouped, system_wide = needs_of(plan, metric, events_of)
+    local system_wide = has_uncore_input(metric, inputs)
     local key = (metric.pmu or "") .. (system_wide and " system" or "")
     if not families[key] then
       local settings = { implicit = implicit, for_metric = true, system_wide = system_wide, cputype = metric.pmu }
-      families[key] = { settings = settings, metrics = {}, sets = {}, loose = {} }
+      families[key] =
+        setmetatable({ plan = plan, inputs = inputs, settings = settings, metrics = {}, loose = {} }, Family)
       families[#families + 1] = families[key]
     end
     metric.rows, metric.implicit, plan.metrics[#plan.metrics + 1] = {}, implicit, metric
     table.insert(families[key].metrics, metric)
-    table.insert(families[key].sets, grouped)
   end
   for _, family in ipairs(families) do
-    add_family(plan, family, events_of)
+    family:add_to_plan()
   end
 end

@@ -1,8 +1,14 @@
----Packs the sets of events that metrics need into as few groups as fit.
+---Packs the events that metrics need into as few groups as fit, each metric's together where they can be.
 
 ---@class lupe.Bin
 ---@field texts string[]
 ---@field has table<string, true>
+
+---What one metric needs.
+---@class lupe.Need
+---@field texts string[]
+---@field bound string[] those of them that must share a group even if the rest cannot
+---@field bins? table<string, lupe.Bin> where each of them went
 
 ---@param bin lupe.Bin
 ---@param texts string[]
@@ -15,36 +21,72 @@ local function joined(bin, texts)
   return union
 end
 
----@param sets string[][]
+---@param bin lupe.Bin
+---@param texts string[]
+---@return integer
+local function count_missing(bin, texts)
+  local missing = 0
+  for _, text in ipairs(texts) do
+    missing = missing + (bin.has[text] and 0 or 1)
+  end
+  return missing
+end
+
+---Puts events in the bin that grows least and, among such, that has most of the rest of their metric.
+---@param bins lupe.Bin[]
+---@param need lupe.Need
+---@param texts string[]
 ---@param fits fun(texts: string[]): boolean
----@return lupe.Bin[] bins
----@return lupe.Bin[] bin_of_set
-return function(sets, fits)
+local function place(bins, need, texts, fits)
+  local best, best_cost
+  for _, bin in ipairs(bins) do
+    local growth = count_missing(bin, texts)
+    local cost = growth + count_missing(bin, need.texts) / (#need.texts + 1)
+    if (not best or cost < best_cost) and (growth == 0 or fits(joined(bin, texts))) then
+      best, best_cost = bin, cost
+    end
+  end
+  if not best then
+    best = { texts = {}, has = {} }
+    bins[#bins + 1] = best
+  end
+  best.texts = joined(best, texts)
+  for _, text in ipairs(texts) do
+    best.has[text], need.bins[text] = true, best
+  end
+end
+
+---@param needs lupe.Need[] each gains its `bins`
+---@param fits fun(texts: string[]): boolean
+---@return lupe.Bin[]
+return function(needs, fits)
   local order = {}
-  for i = 1, #sets do
+  for i = 1, #needs do
     order[i] = i
   end
   table.sort(order, function(a, b)
-    return #sets[a] > #sets[b] or #sets[a] == #sets[b] and a < b
+    return #needs[a].texts > #needs[b].texts or #needs[a].texts == #needs[b].texts and a < b
   end)
-  local bins, bin_of_set = {}, {}
+  local bins, oversized = {}, {}
   for _, i in ipairs(order) do
-    local best, best_union
-    for _, bin in ipairs(bins) do
-      local union = joined(bin, sets[i])
-      local growth = #union - #bin.texts
-      if (not best or growth < #best_union - #best.texts) and (growth == 0 or fits(union)) then
-        best, best_union = bin, union
-      end
-    end
-    if not best then
-      best, best_union = { has = {} }, sets[i]
-      bins[#bins + 1] = best
-    end
-    best.texts, bin_of_set[i] = best_union, best
-    for _, text in ipairs(best_union) do
-      best.has[text] = true
+    local need = needs[i]
+    need.bins = {}
+    if need.texts[1] and fits(need.texts) then
+      place(bins, need, need.texts, fits)
+    else
+      oversized[#oversized + 1] = need
     end
   end
-  return bins, bin_of_set
+  -- These are estimates whatever is done, so they take the counters that are left.
+  for _, need in ipairs(oversized) do
+    if need.bound[1] then
+      place(bins, need, need.bound, fits)
+    end
+    for _, text in ipairs(need.texts) do
+      if not need.bins[text] then
+        place(bins, need, { text }, fits)
+      end
+    end
+  end
+  return bins
 end

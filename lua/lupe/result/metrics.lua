@@ -16,6 +16,9 @@ local M = {}
 ---@field inputs integer[] the ids of its counts
 ---@field beside? integer the id of the count that a ratio stands beside
 ---@field over_threshold? boolean
+---@field level? integer its depth in a top-down tree or a breakdown of stalls
+---@field breakdown? "topdown"|"stalls"
+---@field bottleneck? boolean whether it is on the path to its tree's bottleneck
 ---@field site lupe.MetricSite
 
 ---One metric at one place.
@@ -134,7 +137,9 @@ function M.evaluate(at, all, seconds)
       status, reason = count.status, count.event .. ": " .. (count.reason or count.status)
     end
   end
-  if not value then
+  if value and metric.spans_runs and not is_worse(status, "estimated") then
+    status, reason = "estimated", "its inputs come from different runs"
+  elseif not value then
     status, reason =
       is_worse(status, "partial") and status or metric.absent and "not_supported" or "not_counted", why_none
   end
@@ -150,6 +155,8 @@ function M.evaluate(at, all, seconds)
     inputs = at.inputs,
     beside = at.beside and at.beside.id,
     over_threshold = over_threshold,
+    level = metric.level,
+    breakdown = metric.breakdown,
     site = at,
   }
 end
@@ -194,21 +201,25 @@ end
 ---@param seconds number
 ---@return lupe.MetricValue[]
 function M.all(sites, all, seconds)
-  local values, has_conditions = {}, false
+  local values, has_conditions, has_tree = {}, false, false
   for i = 1, #sites do
     local value = M.evaluate(sites[i], all, seconds)
     values[#values + 1] = (not value.beside or is_worth_showing(value, all)) and value or nil
     has_conditions = has_conditions or type(sites[i].metric.threshold) == "table"
+    has_tree = has_tree or value.level ~= nil
   end
-  if not has_conditions then
-    return values
+  if has_conditions then
+    judge_thresholds(values, all, seconds)
+    local shown = {}
+    for _, value in ipairs(values) do
+      shown[#shown + 1] = not value.site.metric.hidden and value or nil
+    end
+    values = shown
   end
-  judge_thresholds(values, all, seconds)
-  local shown = {}
-  for _, value in ipairs(values) do
-    shown[#shown + 1] = not value.site.metric.hidden and value or nil
+  if has_tree then
+    require("lupe.metrics.outline").mark_bottlenecks(values)
   end
-  return shown
+  return values
 end
 
 return M

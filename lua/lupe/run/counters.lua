@@ -165,6 +165,11 @@ local function insist_on_a_count(plan, refused)
       return
     end
   end
+  for _, metric in ipairs(plan.metrics) do
+    if metric.absent and not metric.hidden then
+      refused[#refused + 1] = { event = metric.name, status = "not_supported", reason = metric.absent }
+    end
+  end
   if refused[1] then
     local message, errno = require("lupe.run.refusal").nothing_counted(refused)
     failure.refuse(errno, message)

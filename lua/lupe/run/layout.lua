@@ -32,6 +32,7 @@
 ---@class lupe.LayoutMetric: lupe.MetricInstance
 ---@field rows table<string, integer> the row that each of its events reads
 ---@field beside? integer the row that a ratio stands beside
+---@field spans_runs? boolean whether its inputs come from different runs of the command
 ---@field implicit? boolean
 
 ---@class lupe.Layout

@@ -1,0 +1,115 @@
+---What the event names in formulas mean on a plan's machine. Each is resolved once.
+local failure = require "lupe.failure"
+local parse = require "lupe.events.parse"
+
+---@class lupe.Input
+---@field request? lupe.Request
+---@field events lupe.Event[]
+---@field tool? string
+---@field problem? string what is wrong with the name
+---@field spelling string the first name that was used for the same counters
+
+---@class lupe.Inputs
+---@field plan lupe.Plan
+---@field known table<string, lupe.Input>
+---@field spellings table<string, string>
+local Inputs = {}
+Inputs.__index = Inputs
+
+---@param plan lupe.Plan
+---@param text string
+---@param pmu? string
+---@return lupe.Input
+local function resolve(plan, text, pmu)
+  local clauses = parse.list(text)
+  local request = clauses[1].requests[1]
+  local matches = plan:resolve(request, { cputype = pmu })
+  if clauses[2] or clauses[1].text or matches[2] then
+    failure.raise("%s stands for several events: add them up one by one", require("lupe.text").quoted(text))
+  end
+  return { request = request, events = matches[1].events, tool = matches[1].tool, spelling = text }
+end
+
+---@param input lupe.Input
+---@return string?
+local function encoding_of(input)
+  local key = input.events[1] and input.events[1].kind ~= "software" and input.request.modifiers
+  for _, event in ipairs(key and input.events or {}) do
+    local attributes = event.attributes
+    key = table.concat(
+      { key, event.pmu, attributes.type, attributes.config, attributes.config1 or "", attributes.config2 or "" },
+      " "
+    )
+  end
+  return key or nil
+end
+
+---@param text string
+---@param pmu? string the core PMU that it is confined to
+---@return lupe.Input
+function Inputs:find(text, pmu)
+  local key = text .. "\0" .. (pmu or "")
+  if not self.known[key] then
+    local ok, input = pcall(resolve, self.plan, text, pmu)
+    if not ok and not failure.is(input) then
+      error(input, 0)
+    end
+    input = ok and input or { events = {}, problem = tostring(input), spelling = text }
+    local encoding = encoding_of(input)
+    if encoding then
+      encoding = encoding .. "\0" .. (pmu or "")
+      self.spellings[encoding] = self.spellings[encoding] or text
+      input.spelling = self.spellings[encoding]
+    end
+    self.known[key] = input
+  end
+  return self.known[key]
+end
+
+---What formulas may ask about the machine and the run.
+---@return lupe.MetricContext
+function Inputs:context()
+  local plan = self.plan
+  return {
+    machine = plan.machine,
+    system_wide = plan.target.cpus ~= nil,
+    splits_cores = plan.target.cpus ~= nil and self:splits_cores(),
+    thresholds = plan.options.metric_thresholds ~= false,
+    cputype = plan.options.cputype,
+    has_event = function(text, pmu)
+      local input = self:find(text, pmu)
+      return input.tool ~= nil or input.events[1] ~= nil and not input.events[1].unlisted
+    end,
+    source_count = function(text, pmu)
+      return #self:find(text, pmu).events
+    end,
+    problem_with = function(text)
+      return self:find(text).problem
+    end,
+  }
+end
+
+---Whether the counts cover one thread of some core without the other.
+---@return boolean
+function Inputs:splits_cores()
+  local machine, target = self.plan.machine, self.plan.target
+  if not target.chosen_cpus then
+    return false
+  end
+  local chosen, cores = require("lupe.machine.cpu_list").set(target.chosen_cpus), {}
+  for _, cpu in ipairs(machine:cpus()) do
+    local place = machine:place(cpu)
+    local core, is_chosen = ("%d %d %d"):format(place.package, place.die or 0, place.core), chosen[cpu] ~= nil
+    if cores[core] == not is_chosen then
+      return true
+    end
+    cores[core] = is_chosen
+  end
+  return false
+end
+
+---@param plan lupe.Plan
+---@return lupe.Inputs
+return function(plan)
+  return setmetatable({ plan = plan, known = {}, spellings = {} }, Inputs)
+end
