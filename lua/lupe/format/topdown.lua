@@ -1,0 +1,177 @@
+---A tree with bars for each kind of core, its bottleneck, and what to try.
+local outline = require "lupe.metrics.outline"
+local rows = require "lupe.format.rows"
+local text = require "lupe.text"
+
+local BAR_WIDTH = 25
+local EIGHTHS = { "▏", "▎", "▍", "▌", "▋", "▊", "▉" }
+local TITLES = {
+  topdown = "Top-down analysis of %s, in %% of issue slots",
+  stalls = "Stall breakdown of %s, in %% of cycles (not a top-down analysis)",
+}
+local DEEP = "Below level 2, some values are shares of cycles and causes can overlap, so children need not add up."
+
+---@return boolean
+local function locale_is_utf8()
+  for _, name in ipairs { "LC_ALL", "LC_CTYPE", "LANG" } do
+    if (os.getenv(name) or "") ~= "" then
+      return os.getenv(name):lower():find "utf%-?8" ~= nil
+    end
+  end
+  return false
+end
+
+---@param percent number
+---@return string
+local function bar(percent)
+  local length = math.max(0, math.min(percent, 100)) / 100 * BAR_WIDTH
+  if not locale_is_utf8() then
+    return ("#"):rep(math.floor(length + 0.5))
+  end
+  return ("█"):rep(math.floor(length)) .. (EIGHTHS[math.floor(length % 1 * 8)] or "")
+end
+
+---@param branch lupe.Branch
+---@param depth integer
+---@param lines { metric: lupe.MetricValue, name: string }[]
+---@return { metric: lupe.MetricValue, name: string }[] lines
+local function flatten(branch, depth, lines)
+  for _, child in ipairs(branch.children) do
+    table.insert(lines, { metric = child.metric, name = ("  "):rep(depth) .. text.printable(child.metric.name) })
+    flatten(child, depth + 1, lines)
+  end
+  return lines
+end
+
+---@param metric lupe.MetricValue
+---@param is_bottleneck boolean
+---@return string
+local function value_text(metric, is_bottleneck)
+  if not metric.value then
+    return "      -  " .. metric.status:gsub("_", " ")
+  end
+  local remark = (metric.site.metric.relative and "  of its parent" or "")
+    .. (is_bottleneck and "  <== bottleneck" or metric.over_threshold and not metric.bottleneck and "  high" or "")
+  return ("%6.1f%%  %s%s"):format(metric.value, text.pad(bar(metric.value), BAR_WIDTH), remark):match "^.*%S"
+end
+
+---@param lines { metric: lupe.MetricValue }[]
+---@return lupe.MetricValue? bottleneck
+---@return string verdict
+local function verdict_on(lines)
+  local last, advice, has_gaps
+  for _, line in ipairs(lines) do
+    has_gaps = has_gaps or not line.metric.value and line.metric.level <= 2
+    if line.metric.bottleneck then
+      last, advice = line.metric, require "lupe.metrics.advice"(line.metric.name) or advice
+    end
+  end
+  local verdict = last and ("%s: %s"):format(last.name, advice or last.site.metric.description or "It is the largest.")
+    or "No category is over its threshold."
+  return last, text.printable(verdict) .. (has_gaps and "\n Some categories have no value, and may hide a larger one." or "")
+end
+
+---A task's time on one kind of core can be told only where no group had to take turns.
+---@param result lupe.Result
+---@param tree lupe.Outline
+---@return string
+local function share_of_time(result, tree)
+  local first
+  for _, metric in ipairs(tree.metrics) do
+    for _, id in ipairs(metric.inputs) do
+      first = first or result.counts[id]
+      if result.counts[id].group ~= first.group then
+        return ""
+      end
+    end
+  end
+  local is_task = first and (first.scope == "process" or first.scope == "thread") and first.enabled_ns > 0
+  return is_task and (", %.0f%% of the time"):format(100 * first.running_ns / first.enabled_ns) or ""
+end
+
+---@param result lupe.Result
+---@param tree lupe.Outline
+---@return boolean
+local function is_idle(result, tree)
+  for _, metric in ipairs(tree.metrics) do
+    for _, id in ipairs(metric.inputs) do
+      if result.counts[id].running_ns > 0 and result.counts[id].raw > 0 then
+        return false
+      end
+    end
+  end
+  return tree.pmu ~= nil or tree.where ~= nil or result.kind == "interval"
+end
+
+---@param result lupe.Result
+---@param tree lupe.Outline
+---@param options lupe.FormatOptions
+---@return string
+local function tree_text(result, tree, options)
+  local names = { tree.metrics[1].site.bucket.label }
+  names[#names + 1] = tree.where and tree.where.cgroup
+  names[#names + 1] = tree.pmu
+  local label = text.printable(table.concat(names, " "))
+  if is_idle(result, tree) then
+    return (" %s%snothing ran, or no counter was free\n\n"):format(label, label ~= "" and ": " or "")
+  end
+  local out = { label ~= "" and (" %s%s\n"):format(label, tree.pmu and share_of_time(result, tree) or "") or nil }
+  local lines, width = flatten(tree, 0, {}), 0
+  for _, line in ipairs(lines) do
+    width = math.max(width, text.width(line.name))
+  end
+  local bottleneck, verdict = verdict_on(lines)
+  for _, line in ipairs(lines) do
+    local metric = line.metric
+    local words = (" %s %s %s"):format(
+      metric.bottleneck and ">" or " ",
+      text.pad(line.name, width),
+      value_text(metric, metric == bottleneck)
+    )
+    local colour = options.colour and (metric.bottleneck and "1;31" or metric.over_threshold and "33")
+    out[#out + 1] = (colour and ("\27[%sm%s\27[0m"):format(colour, words) or words) .. "\n"
+  end
+  return ("%s\n %s\n\n"):format(table.concat(out), verdict)
+end
+
+---The tree speaks for estimates and idle cores, so only what is missing is left to explain.
+---@param result lupe.Result
+---@param trees lupe.Outline[]
+---@param options lupe.FormatOptions
+---@return string[]
+local function remarks_on(result, trees, options)
+  local rest, has_deep_level = setmetatable({ counts = {}, metrics = {} }, { __index = result }), false
+  for _, tree in ipairs(trees) do
+    local is_busy = not is_idle(result, tree)
+    for _, metric in ipairs(tree.metrics) do
+      has_deep_level = has_deep_level or metric.level > 2 and not metric.site.metric.relative
+      rest.metrics[#rest.metrics + 1] = is_busy and not (metric.reason or ""):find " has no count: " and metric or nil
+      for _, id in ipairs(metric.inputs) do
+        local count = result.counts[id]
+        rest.counts[#rest.counts + 1] = not count.value and (is_busy or count.status ~= "not_counted") and count or nil
+      end
+    end
+  end
+  local remarks = require "lupe.format.remarks"(rest, options)
+  remarks[#remarks + 1] = has_deep_level and DEEP or nil
+  return remarks
+end
+
+---@type lupe.Format
+return function(result, options)
+  local trees, out, breakdown = outline.of(result.metrics), {}, nil
+  if not trees[1] then
+    return require "lupe.format.text"(result, options)
+  end
+  for _, tree in ipairs(not rows.is_unwanted_total(result, options) and trees or {}) do
+    if tree.breakdown ~= breakdown then
+      breakdown = tree.breakdown
+      local span = result.kind == "interval" and ("at %.3f s"):format(result.end_s)
+        or ("over %.3f s"):format(result.elapsed_s)
+      out[#out + 1] = ("%s %s, %s:\n\n"):format(out[1] and "" or "\n", TITLES[breakdown]:format(rows.subject(result)), span)
+    end
+    out[#out + 1] = tree_text(result, tree, options)
+  end
+  local remarks = result.kind == "total" and remarks_on(result, trees, options) or {}
+  return table.concat(out) .. (remarks[1] and " " .. table.concat(remarks, "\n ") .. "\n\n" or "")
+end

@@ -1,0 +1,49 @@
+---Notes on how far a top-down result can be trusted.
+
+-- The kernel rotates groups every 1 to 4 ms, and starting a program takes about as long.
+local SHORTEST_NS = 10e6
+
+---@param result lupe.Result
+---@return number time_ns that the least-counted event had, on the kind of core that ran most
+local function time_counted(result)
+  local by_row, least, best = {}, {}, 0
+  for _, count in ipairs(result.counts) do
+    local row = count.cell.row
+    by_row[row] = row.is_core and not row.status and (by_row[row] or 0) + count.running_ns or nil
+  end
+  for row, ns in pairs(by_row) do
+    least[row.pmu or ""] = math.min(least[row.pmu or ""] or ns, ns)
+  end
+  for _, ns in pairs(least) do
+    best = math.max(best, ns)
+  end
+  return best
+end
+
+---@param result lupe.Result gains the notes
+---@param runs integer
+---@param is_crowded? boolean whether the groups were expected to take turns, which a hybrid machine's times do not show
+return function(result, runs, is_crowded)
+  local function note(kind, level, text)
+    table.insert(result.notes, { kind = kind, level = level, text = text })
+  end
+  local spans_runs = false
+  for _, metric in ipairs(result.metrics) do
+    spans_runs = spans_runs or metric.value and metric.site.metric.spans_runs
+  end
+  for _, count in ipairs(result.counts) do
+    is_crowded = is_crowded or count.status == "estimated"
+  end
+  if runs > 1 then
+    local text = ("the values come from %d runs, and agree only if each run does the same work"):format(runs)
+    note("reruns", "warning", text .. (spans_runs and "; those that draw on several runs are estimates" or ""))
+  end
+  if is_crowded then
+    note("estimated", "warning", "events took turns on the counters, so these are estimates; --no-multiplex reruns instead")
+  end
+  local ns = time_counted(result)
+  if ns < SHORTEST_NS then
+    local text = "the run was too short to trust: events counted for as little as %.1f ms. Give it a second or more"
+    note("too_short", "warning", text:format(ns / 1e6))
+  end
+end
