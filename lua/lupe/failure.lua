@@ -42,10 +42,11 @@ end
 ---@param value T?
 ---@param message? any
 ---@param errno? any
+---@param status? any
 ---@return T
-function M.check(value, message, errno)
+function M.check(value, message, errno, status)
   if value == nil then
-    M.refuse(errno, message)
+    M.refuse(errno, message, type(status) == "number" and status or nil)
   end
   return value
 end
@@ -55,7 +56,9 @@ local function settle(ok, ...)
     return ...
   end
   local problem = ...
-  if M.is(problem) and problem.errno then
+  if M.is(problem) and problem.status then
+    return nil, problem.message, problem.errno, problem.status
+  elseif M.is(problem) and problem.errno then
     return nil, problem.message, problem.errno
   end
   error(problem, 0)

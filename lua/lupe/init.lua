@@ -48,6 +48,15 @@ function lupe.stat(options)
   return failure.returning(require "lupe.run.stat", options)
 end
 
+---Like `lupe.stat`, with the machine's top-down tree as the metrics.
+---@param options lupe.TopdownOptions
+---@return lupe.Result? result
+---@return string? message
+---@return string? errno
+function lupe.topdown(options)
+  return failure.returning(require "lupe.topdown", options)
+end
+
 ---Opens counters, switched off, for you to start, stop and read. With no target they count the calling thread.
 ---@param options lupe.Options
 ---@return lupe.Session? session
@@ -137,6 +146,19 @@ function lupe.event(name)
   return require("lupe.metrics.tree").event(name)
 end
 
+---Adds the vendors' events and metrics, for this and every later run.
+---@param source string a Linux source tree, or its folder tools/perf/pmu-events/arch
+---@param options? lupe.ImportOptions
+---@return lupe.ImportSummary? summary
+---@return string? message
+---@return string? errno
+function lupe.import(source, options)
+  if type(source) ~= "string" or source == "" then
+    failure.raise "lupe.import takes the path of a folder"
+  end
+  return require "lupe.tables.import"(source, options)
+end
+
 ---This machine, or the one in a snapshot.
 ---@param snapshot? string|table a file that `lupe machine` wrote, or its table
 ---@return lupe.Machine
@@ -183,9 +205,10 @@ end
 ---@param value T?
 ---@param message? string
 ---@param errno? string
+---@param status? integer 126 or 127, which follows where a command could not be run
 ---@return T
-function lupe.check(value, message, errno)
-  return failure.check(value, message, errno)
+function lupe.check(value, message, errno, status)
+  return failure.check(value, message, errno, status)
 end
 
 return setmetatable(lupe, {

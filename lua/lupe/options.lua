@@ -51,6 +51,7 @@ local M = {}
 ---@field reuse_results? boolean let each interval overwrite the last one's Result, which is faster
 ---@field on_run? fun(done: integer, wanted: integer): boolean? false ends the repeats
 ---@field on_total? fun(result: lupe.Result) called while signals are still held
+---@field on_open? fun(plan: lupe.Plan) internal: called before each run, once its counters are open
 ---@field on_resize? fun() called when the terminal changes its size
 
 ---Marks options that came from a command line, where a script's own stand among these.

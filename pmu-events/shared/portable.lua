@@ -28,14 +28,15 @@ local function bandwidth(choices)
   return ("64 * (%s%s) / 1e6 / duration_time"):format(lines, choices[1])
 end
 
----The kernel counts energy in units of 2^-32 joules on every processor.
----@param domain string
----@return string
-local function watts(domain)
-  return ([[power@energy\-%s@ / 4294967296 / duration_time]]):format(domain)
-end
+local METERS = {
+  { name = "package", domain = "pkg", part = "the processor packages" },
+  { name = "cores", domain = "cores", part = "the cores" },
+  { name = "memory", domain = "ram", part = "the memory" },
+  { name = "graphics", domain = "gpu", part = "the integrated graphics" },
+  { name = "platform", domain = "psys", part = "the whole platform" },
+}
 
-return {
+local portable = {
   stalls = {
     {
       name = "frontend_stalled_cycles",
@@ -168,41 +169,6 @@ return {
       groups = { "MemBW" },
     },
     {
-      name = "package_power",
-      description = "Power drawn by the processor packages",
-      expr = watts "pkg",
-      unit = "W",
-      groups = { "Power" },
-    },
-    {
-      name = "cores_power",
-      description = "Power drawn by the cores",
-      expr = watts "cores",
-      unit = "W",
-      groups = { "Power" },
-    },
-    {
-      name = "memory_power",
-      description = "Power drawn by the memory",
-      expr = watts "ram",
-      unit = "W",
-      groups = { "Power" },
-    },
-    {
-      name = "graphics_power",
-      description = "Power drawn by the integrated graphics",
-      expr = watts "gpu",
-      unit = "W",
-      groups = { "Power" },
-    },
-    {
-      name = "platform_power",
-      description = "Power drawn by the whole platform",
-      expr = watts "psys",
-      unit = "W",
-      groups = { "Power" },
-    },
-    {
       name = "tsx_transactional_cycles",
       description = "Cycles spent inside hardware transactions",
       expr = [[cycles\-t / cycles]],
@@ -236,3 +202,24 @@ return {
     { name = "smi_num", description = "System management interrupts", expr = "msr@smi@", groups = { "smi" } },
   },
 }
+
+-- The kernel counts energy in units of 2^-32 joules on every processor.
+for _, meter in ipairs(METERS) do
+  local joules = ([[power@energy\-%s@ / 4294967296]]):format(meter.domain)
+  table.insert(portable.metrics, {
+    name = meter.name .. "_power",
+    description = "Power drawn by " .. meter.part,
+    expr = joules .. " / duration_time",
+    unit = "W",
+    groups = { "Power" },
+  })
+  table.insert(portable.metrics, {
+    name = meter.name .. "_energy",
+    description = "Energy used by " .. meter.part,
+    expr = joules,
+    unit = "J",
+    groups = { "Energy" },
+  })
+end
+
+return portable

@@ -35,9 +35,10 @@ end
 
 ---Measures as the options say, and writes each interval and the total. A failure ends the script.
 ---@param options table from `parse`, with any of `lupe.stat`'s added
+---@param measure? fun(options: table): lupe.Result?, string?, string? in place of `lupe.stat`; it gets all the options
 ---@return integer exit_status
 ---@return lupe.Result total
-function M.run(options)
+function M.run(options, measure)
   local checked = require("lupe.options").check(setmetatable(options, require("lupe.options").FROM_COMMAND_LINE))
   if not (checked.command or checked.pids or checked.tids or checked.cpus) then
     checked.all_cpus = true
@@ -53,7 +54,10 @@ function M.run(options)
       return own and own(result)
     end
   end
-  local result = require "lupe.run.stat"(checked)
+  for key, value in pairs(measure and options or {}) do
+    checked[key] = checked[key] or value
+  end
+  local result = failure.check((measure or require "lupe.run.stat")(setmetatable(checked, getmetatable(options))))
   failure.check(output:close())
   return result.exit_status or 0, result
 end

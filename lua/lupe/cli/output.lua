@@ -6,6 +6,7 @@ local STDERR = 2
 
 ---@class lupe.Output
 ---@field colour boolean whether it may be coloured
+---@field is_terminal boolean
 ---@field is_stateless boolean whether its format is a bundled one, which keeps no result
 ---@field splits_cores boolean whether its format wants a row for each core PMU
 ---@field package file lupe.core.File
@@ -102,7 +103,8 @@ return function(options, descriptor)
   end
   output.file =
     failure.check(file, message and "cannot write the report: " .. require("lupe.text").printable(message), errno)
-  output.colour = core.is_terminal(output.file:number())
+  output.is_terminal = core.is_terminal(output.file:number())
+  output.colour = output.is_terminal
     and (os.getenv "NO_COLOR" or "") == ""
     and os.getenv "TERM" ~= "dumb"
   output.options = setmetatable({ colour = output.colour }, { __index = options })

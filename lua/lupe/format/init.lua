@@ -18,6 +18,8 @@ local BUNDLED = {
   text = "text",
   json = "json",
   csv = "csv",
+  topdown = "topdown",
+  metrics = "metrics",
   ["perf-csv"] = "perf_csv",
   ["perf-json"] = "perf_json",
 }

@@ -19,7 +19,7 @@ return function(result, options)
   if is_interval then
     return out
   elseif lines[1] then
-    out = ("\n Metrics for %s, over %.3f s:\n\n%s\n"):format(rows.subject(result), result.elapsed_s, out)
+    out = ("\n Metrics for %s:\n\n%s\n"):format(rows.extent(result), out)
   end
   local remarks = require "lupe.format.remarks"(result, options)
   return out .. (remarks[1] and " " .. table.concat(remarks, "\n ") .. "\n\n" or "")

@@ -3,6 +3,34 @@ local M = {}
 
 M.ABSENT = { not_supported = "<not supported>", not_counted = "<not counted>", denied = "<not counted>" }
 
+---@param result lupe.Result
+---@return string what was counted, for a heading
+function M.subject(result)
+  local layout, what = result.layout, nil
+  if layout.scope == "cpu" then
+    what = ("'CPU(s) %s'"):format(require("lupe.machine.cpu_list").format(layout.cpus))
+  elseif layout.scope == "system" or layout.scope == "cgroup" then
+    what = "'system wide'"
+  elseif layout.pids or layout.tids then
+    what = ("%s id '%s'"):format(layout.pids and "process" or "thread", table.concat(layout.pids or layout.tids, ","))
+  else
+    what = layout.command and "'" .. require("lupe.text").printable(table.concat(layout.command, " ")) .. "'" or "this thread"
+  end
+  return what
+end
+
+---@param result lupe.Result
+---@return string what was counted and when, for a format that shows no counts
+function M.extent(result)
+  local levels = ""
+  for _, count in ipairs(result.counts) do
+    levels = count.modifiers == "u" and ", user space only" or count.modifiers == "k" and ", kernel only" or levels
+  end
+  local runs = result.elapsed_runs_s and ("%d runs of "):format(#result.elapsed_runs_s) or ""
+  local span = result.kind == "interval" and ("at %.3f s"):format(result.end_s) or ("%s%.3f s"):format(runs, result.elapsed_s)
+  return ("%s (%s%s)"):format(M.subject(result), span, levels)
+end
+
 ---@param count lupe.Count
 ---@return string name as perf gives it: with the PMU if it is one's share, and `:u` after a fallback
 function M.name(count)

@@ -17,18 +17,8 @@ end
 ---@param result lupe.Result
 ---@return string
 local function heading(result)
-  local layout, what = result.layout, nil
-  if layout.scope == "cpu" then
-    what = ("'CPU(s) %s'"):format(require("lupe.machine.cpu_list").format(layout.cpus))
-  elseif layout.scope == "system" or layout.scope == "cgroup" then
-    what = "'system wide'"
-  elseif layout.pids or layout.tids then
-    what = ("%s id '%s'"):format(layout.pids and "process" or "thread", table.concat(layout.pids or layout.tids, ","))
-  else
-    what = layout.command and "'" .. text.printable(table.concat(layout.command, " ")) .. "'" or "this thread"
-  end
   local runs = result.elapsed_runs_s and (" (%d runs)"):format(#result.elapsed_runs_s) or ""
-  return ("\n Performance counter stats for %s%s:\n\n"):format(what, runs)
+  return ("\n Performance counter stats for %s%s:\n\n"):format(rows.subject(result), runs)
 end
 
 ---@param result lupe.Result

@@ -52,23 +52,25 @@ local function value_text(metric, is_bottleneck)
   end
   local remark = (metric.site.metric.relative and "  of its parent" or "")
     .. (is_bottleneck and "  <== bottleneck" or metric.over_threshold and not metric.bottleneck and "  high" or "")
-  return ("%6.1f%%  %s%s"):format(metric.value, text.pad(bar(metric.value), BAR_WIDTH), remark):match "^.*%S"
+  local shown = math.abs(metric.value) < 0.05 and 0 or metric.value
+  return ("%6.1f%%  %s%s"):format(shown, text.pad(bar(metric.value), BAR_WIDTH), remark):match "^.*%S"
 end
 
 ---@param lines { metric: lupe.MetricValue }[]
 ---@return lupe.MetricValue? bottleneck
 ---@return string verdict
 local function verdict_on(lines)
-  local last, advice, has_gaps
+  local last, advice, gap
   for _, line in ipairs(lines) do
-    has_gaps = has_gaps or not line.metric.value and line.metric.level <= 2
+    gap = gap or not line.metric.value and line.metric.level <= 2 and line.metric
     if line.metric.bottleneck then
       last, advice = line.metric, require "lupe.metrics.advice"(line.metric.name) or advice
     end
   end
   local verdict = last and ("%s: %s"):format(last.name, advice or last.site.metric.description or "It is the largest.")
     or "No category is over its threshold."
-  return last, text.printable(verdict) .. (has_gaps and "\n Some categories have no value, and may hide a larger one." or "")
+  local cure = gap and gap.status == "denied" and gap.breakdown == "topdown" and " --stalls needs no privilege." or ""
+  return last, text.printable(verdict) .. (gap and "\n A category without a value may be larger." .. cure or "")
 end
 
 ---A task's time on one kind of core can be told only where no group had to take turns.
@@ -166,9 +168,7 @@ return function(result, options)
   for _, tree in ipairs(not rows.is_unwanted_total(result, options) and trees or {}) do
     if tree.breakdown ~= breakdown then
       breakdown = tree.breakdown
-      local span = result.kind == "interval" and ("at %.3f s"):format(result.end_s)
-        or ("over %.3f s"):format(result.elapsed_s)
-      out[#out + 1] = ("%s %s, %s:\n\n"):format(out[1] and "" or "\n", TITLES[breakdown]:format(rows.subject(result)), span)
+      out[#out + 1] = ("%s %s:\n\n"):format(out[1] and "" or "\n", TITLES[breakdown]:format(rows.extent(result)))
     end
     out[#out + 1] = tree_text(result, tree, options)
   end

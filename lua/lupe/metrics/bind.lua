@@ -104,7 +104,8 @@ function Binder:event(binding, node)
       self:fail_on_name(binding, node, problem)
     end
   elseif not context.has_event(event, binding.pmu) then
-    return unknown("this machine has no %s event", event)
+    return context.machine:core_pmus()[1] and unknown("this machine has no %s event", event)
+      or unknown "this machine exposes no hardware counters, as in most virtual machines"
   end
   return { "event", event }
 end

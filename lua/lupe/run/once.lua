@@ -112,6 +112,9 @@ local function measure(run)
   run.command = options.command and require "lupe.run.command"(options.command, options.launch)
   run.counters = require "lupe.run.counters"(run.plan, run.command and run.command.pid)
   run.counters.clock = cpu_clock(run)
+  if options.on_open then
+    options.on_open(run.plan)
+  end
   series:begin(require "lupe.run.layout"(run.plan, run.counters.slots))
 
   local ticks = 0

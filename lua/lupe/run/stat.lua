@@ -24,38 +24,54 @@ local function run_hook(name, line)
   end
 end
 
+---Runs a plan once, between the hooks, and feeds a series.
+---@alias lupe.RunOnce fun(plan: lupe.Plan, series: lupe.Series): lupe.Sample, boolean
+
+---Makes one repeat, from any number of runs.
+---@alias lupe.Conduct fun(plan: lupe.Plan, series: lupe.Series, run: lupe.RunOnce)
+
 ---@param options lupe.Options
 ---@param held { control: lupe.Control?, series: lupe.Series? } what must be closed afterwards
+---@param conduct? lupe.Conduct
 ---@return lupe.Result
-local function measure(options, held)
+local function measure(options, held, conduct)
   local plan = require "lupe.plan"(options)
   local series = require "lupe.result.series"(plan.machine, options)
   held.series, held.control = series, options.control and require "lupe.run.control"(options.control)
-  local runs, wanted = 0, options.repeats or 1
-  repeat
+  local runs, wanted, may_go_on = 0, options.repeats or 1, true
+  local function run(own_plan, into)
     run_hook("--pre", options.pre)
     if options.sync then
       core.sync()
     end
-    local sample =
-      require "lupe.run.once"(options, runs == 0 and plan or require "lupe.plan"(options), series, held.control)
-    runs = runs + 1
+    local sample = require "lupe.run.once"(options, own_plan, into, held.control)
     local ok, problem = pcall(run_hook, "--post", options.post)
     if not ok then
       -- The run itself was sound, so its counts are still reported.
       series:fail(tostring(problem))
     end
+    may_go_on = ok and not sample.interrupt
+    return sample, may_go_on
+  end
+  repeat
+    if conduct then
+      conduct(plan, series, run)
+    else
+      run(runs == 0 and plan or require "lupe.plan"(options), series)
+    end
+    runs = runs + 1
     local is_stopped = options.on_run and options.on_run(runs, wanted) == false
-  until runs == wanted or sample.interrupt or is_stopped or not ok
+  until runs == wanted or is_stopped or not may_go_on
   return series:total()
 end
 
 ---@param options lupe.Options checked
+---@param conduct? lupe.Conduct
 ---@return lupe.Result
-return function(options)
+return function(options, conduct)
   failure.check(core.hold_signals())
   local held = {}
-  local ok, outcome = pcall(measure, options, held)
+  local ok, outcome = pcall(measure, options, held, conduct)
   for _, resource in pairs(held) do
     resource:close()
   end

@@ -181,6 +181,12 @@ function M.find(id)
   end
 end
 
+---Level 1 for an Intel core that no table knows, from the events that the kernel advertises.
+---@return lupe.BundledModel
+function M.advertised()
+  return M.model_of { pmus = { core = { include = "intel-advertised" } } }
+end
+
 ---The metrics that are written in generic events, for any machine.
 ---@return lupe.BundledModel
 function M.portable()

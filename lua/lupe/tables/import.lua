@@ -4,29 +4,6 @@ local failure = require "lupe.failure"
 local store = require "lupe.tables.store"
 local text = require "lupe.text"
 
----@param path string
----@param bytes string
-local function replace_file(path, bytes)
-  local temporary = ("%s.%d.new"):format(path, core.getpid())
-  -- No signal may leave the unfinished file behind.
-  failure.check(core.hold_signals())
-  local file, message, errno = core.open(temporary, "write")
-  local ok = file ~= nil
-  if file then
-    ok, message, errno = file:write(bytes)
-    local closed, why, code = file:close()
-    ok, message, errno = ok and closed, message or why, errno or code
-  end
-  if ok then
-    ok, message = os.rename(temporary, path)
-  end
-  os.remove(temporary)
-  core.release_signals()
-  if not ok then
-    failure.refuse(errno, ("cannot write %s: %s"):format(text.printable(path), (message or ""):match("[^:]*$"):sub(2)))
-  end
-end
-
 ---@class lupe.ImportOptions
 ---@field into? string a folder; by default lupe's in $XDG_DATA_HOME
 ---@field progress? fun(done: integer, total: integer, model: string)
@@ -70,7 +47,14 @@ local function import(source, options)
     failure.raise("%s holds nothing that can be imported%s", text.quoted(source), cause)
   end
   failure.check(core.make_dir(folder))
-  replace_file(summary.path, table.concat(store.assemble(sections)))
+  local bytes = table.concat(store.assemble(sections))
+  -- No signal may leave the unfinished file behind.
+  failure.check(core.hold_signals())
+  local ok, problem = pcall(require("lupe.replace_file").write, summary.path, bytes)
+  core.release_signals()
+  if not ok then
+    error(problem, 0)
+  end
   require("lupe.tables").forget()
   return summary
 end

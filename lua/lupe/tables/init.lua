@@ -59,6 +59,9 @@ local function models_of(machine)
       add(source.find(id), cores_by_id[id])
     end
   end
+  for _, pmu in ipairs(not models[1] and machine:core_pmus() or {}) do
+    add(pmu.spellings["topdown-retiring"] and require("lupe.tables.bundled").advertised() or nil, { pmu })
+  end
   add(imported.model "system")
   models_by_machine[machine] = models
   return models

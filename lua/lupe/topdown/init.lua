@@ -9,9 +9,8 @@ local USUAL_LEVEL, DEEPEST_LEVEL = 2, 9
 ---@field drill? boolean a run for each level, of only what is under a node over its threshold
 ---@field multiplex? boolean false for a run for each set of groups that fits the counters
 ---@field stalls? boolean the breakdown of stalled cycles, even where there is a top-down tree
----@field on_rerun? fun(number: integer) called before each of those runs
 
-local OWN = { level = "number", drill = "boolean", multiplex = "boolean", stalls = "boolean", on_rerun = "function" }
+local OWN = { level = "number", drill = "boolean", multiplex = "boolean", stalls = "boolean" }
 
 ---@param given any
 ---@return lupe.TopdownOptions

@@ -112,7 +112,6 @@ end
 
 ---Passes everything so far to a series, as one run.
 ---@param series lupe.Series
----@return lupe.Sample
 function Joined:replay(series)
   for _, metric in ipairs(self.layout.metrics) do
     local first
@@ -123,10 +122,8 @@ function Joined:replay(series)
       metric.spans_runs = metric.spans_runs or run ~= first or nil
     end
   end
-  local sample = self:sample()
   series:begin(self.layout)
-  series:finish(sample)
-  return sample
+  series:finish(self:sample())
 end
 
 ---@return lupe.JoinedRuns

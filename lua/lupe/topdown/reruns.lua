@@ -37,9 +37,6 @@ function Reruns:measure(part, joined, run)
       groups[#groups + 1] = (pass_of_group[i] or 1) == pass and group or nil
     end
     plan.groups = groups
-    if self.options.on_rerun then
-      self.options.on_rerun(#joined.samples + 1)
-    end
     local keeper = { finish = function() end }
     function keeper.begin(_, own)
       layout = own
@@ -79,7 +76,9 @@ function Reruns:descend(last, joined, machine)
   return next(part.parents) and part.last <= (options.level or math.huge) and part or nil
 end
 
----@type lupe.Conduct
+---@param plan lupe.Plan
+---@param series lupe.Series
+---@param run lupe.RunOnce
 function Reruns:conduct(plan, series, run)
   local joined, number = require "lupe.topdown.joined"(), 1
   while self.parts[number] and self:measure(self.parts[number], joined, run) do
@@ -89,7 +88,7 @@ function Reruns:conduct(plan, series, run)
     number = number + 1
   end
   self.is_settled, self.runs = true, math.max(self.runs, #joined.samples)
-  return joined:replay(series)
+  joined:replay(series)
 end
 
 ---@param options lupe.TopdownOptions

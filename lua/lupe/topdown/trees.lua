@@ -58,10 +58,11 @@ end
 
 ---@param machine lupe.Machine
 ---@param obstacle lupe.MetricInstance
+---@param stalls? boolean
 ---@return string
-local function cause_of(machine, obstacle)
-  if not machine:core_pmus()[1] then
-    return "this machine exposes no hardware counters, as in most virtual machines"
+local function cause_of(machine, obstacle, stalls)
+  if stalls or not machine:core_pmus()[1] then
+    return obstacle.absent --[[@as string]]
   elseif obstacle.breakdown == "topdown" then
     return obstacle.absent .. ". A virtual machine or an old kernel can hide the events that the processor has"
   end
@@ -116,8 +117,7 @@ function M.select(part, context)
   local obstacle = part.first == 1 and obstacle_to(all, context, part.stalls)
   if obstacle then
     local has_stalls = not part.stalls and not obstacle_to(all, context, true)
-    local cause = part.stalls and context.machine:core_pmus()[1] and obstacle.absent
-    M.refuse(context.machine, cause or cause_of(context.machine, obstacle), nil, has_stalls)
+    M.refuse(context.machine, cause_of(context.machine, obstacle, part.stalls), nil, has_stalls)
   end
   for level = part.first, part.last do
     local metrics = at_level(all, level, part.stalls)
@@ -131,7 +131,9 @@ function M.select(part, context)
   context.thresholds = part.known and "all" or true
   local instances = {}
   for _, instance in ipairs(instances_of(chosen, context)) do
-    instances[#instances + 1] = not (instance.hidden and (part.known or {})[M.key(instance)]) and instance or nil
+    local is_known = instance.hidden and (part.known or {})[M.key(instance)]
+    -- Stalls are whichever of the generic and the vendor's events there are.
+    instances[#instances + 1] = not (is_known or instance.absent and instance.breakdown == "stalls") and instance or nil
   end
   return instances, warnings
 end
