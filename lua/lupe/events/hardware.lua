@@ -65,8 +65,12 @@ local function generic_on(request, known, choice, terms)
   local pmu = choice.pmu
   local wants_own = not choice.legacy and (known.type == 0 or pmu.kind ~= "core")
   local alias = wants_own and (pmu.kind == "core" and own_encoding(pmu, known) or pmu:alias(request.name))
+  -- The generic encoding has no room for terms.
+  alias = alias or terms[1] and pmu.kind == "core" and (known.arm and pmu:alias(known.arm) or own_encoding(pmu, known))
   if alias then
     return encoded(request, pmu, terms, alias)
+  elseif terms[1] and pmu.kind == "core" then
+    parse.fail(request, ("on %s this event takes no term '%s'"):format(pmu.name, terms[1].name))
   end
   return pmu.kind == "core" and legacy(known, pmu) or nil
 end

@@ -23,7 +23,8 @@ function M.with_settings(request, resolve)
   end
   local matches = resolve(rest)
   for _, match in ipairs(matches) do
-    local source = match.tool and "generic" or match.events[1] and match.events[1].source
+    local first = match.events[1] or {}
+    local source = match.tool and "generic" or first.kind == "software" and first.source
     if rest.terms[1] and (source == "generic" or source == "tracepoint" or source == "breakpoint") then
       parse.fail(request, ("this event takes no term '%s'"):format(rest.terms[1].name))
     end

@@ -97,8 +97,8 @@ local function add_unit(count, unit, span)
   end
   count.raw, count.enabled_ns, count.running_ns =
     count.raw + raw, count.enabled_ns + enabled, count.running_ns + own_running
-  if flaw and flaw.status ~= "partial" then
-    return nil, flaw.status, flaw.reason
+  if flaw and (flaw.status ~= "partial" or running == 0) then
+    return nil, flaw.status == "partial" and "not_counted" or flaw.status, flaw.reason
   elseif enabled == 0 and (unit.needs_time or span.last.on_ns == span.first.on_ns) then
     return nil, "not_counted", WAS_OFF
   elseif raw < 0 then

@@ -7,7 +7,6 @@ local slots_of = require "lupe.run.slots"
 -- Closing a tracepoint's last user takes the kernel 50 ms or more, so another process does it a little later.
 local TRACEPOINT_LINGER_MS = 300
 local WITNESS_TOLERANCE_NS = 20000
-local PROBE_REASON = "covers only the threads that lupe opened it on: new threads and children cannot inherit a probe"
 
 ---What is wrong with one slot's numbers. Only "partial" ones are still of use.
 ---@class lupe.Flaw
@@ -33,6 +32,7 @@ local PROBE_REASON = "covers only the threads that lupe opened it on: new thread
 ---@field slots lupe.Slot[]
 ---@field clock? lupe.CpuClock
 ---@field is_on boolean
+---@field package check_cpus? fun(is_on: boolean)
 ---@field package size integer
 ---@field package numbers number[] of the last sample
 ---@field package origin_ns? number
@@ -103,7 +103,7 @@ function Counters:read(slot, numbers)
   if ok then
     local witness = slot.witness
     local has_missed = witness and numbers[witness.at] > numbers[slot.at] + WITNESS_TOLERANCE_NS
-    return slot.flaw or has_missed and { status = "partial", reason = PROBE_REASON } or nil
+    return slot.flaw or has_missed and { status = "partial", reason = slot.why_short } or nil
   end
   for i = slot.at, slot.at + slot.size - 1 do
     numbers[i] = self.numbers[i] or 0
@@ -116,6 +116,9 @@ end
 ---@return lupe.Sample
 function Counters:sample()
   local numbers, flaws, slots = new_table(self.size, 0), nil, self.slots
+  if self.check_cpus then
+    self.check_cpus(self.is_on)
+  end
   for i = #slots, 1, -1 do
     local flaw = self:read(slots[i], numbers)
     if flaw then
@@ -191,6 +194,7 @@ local function open(self, pid)
   local open_slots = attaches and slots_of.attach or slots_of.open
   open_slots(plan, tasks, self.slots)
   local last = self.slots[#self.slots]
+  self.check_cpus = target.cpus and require "lupe.run.hotplug"(plan, self.slots)
   self.size = last and last.at + last.size or 0
 end
 

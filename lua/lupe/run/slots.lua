@@ -5,6 +5,8 @@ local M = {}
 
 local ATTACH_ATTEMPTS = 5
 local DUMMY = 9
+local NOT_INHERITED = "covers only the threads that lupe opened it on: new threads and children cannot inherit a probe"
+local LOST_COUNTER = "it is pinned, and no counter was free for it: pin fewer events"
 
 ---One group at one site.
 ---@class lupe.Slot
@@ -15,6 +17,7 @@ local DUMMY = 9
 ---@field handle? lupe.core.Group
 ---@field flaw? lupe.Flaw that holds from now on
 ---@field witness? lupe.Slot an inherited counter on the same task, which shows time that this one misses
+---@field why_short? string the reason if it does
 
 ---@param slots lupe.Slot[]
 function M.close(slots)
@@ -37,9 +40,13 @@ end
 ---@param slots lupe.Slot[]
 local function add_witnesses(plan, tasks, slots)
   local witnesses = {}
-  for i = 1, plan.target.inherit and #slots or 0 do
-    local slot = slots[i]
-    if slot.site.tid and plan.groups[slot.group].pmu == "uprobe" then
+  for i = 1, #slots do
+    local slot, group = slots[i], plan.groups[slots[i].group]
+    -- Once its task has ended, a pinned group no longer says that it lost the PMU.
+    slot.why_short = group.pmu == "uprobe" and plan.target.inherit and NOT_INHERITED
+      or group.kind == "core" and group.events[1].attributes.pinned and LOST_COUNTER
+      or nil
+    if slot.site.tid and slot.why_short then
       if not witnesses[slot.site] then
         local event = { pmu = "software", attributes = { type = 1, config = DUMMY } }
         local handle = sites.open(plan, sites.evsels(plan, { event }, true), slot.site, tasks)

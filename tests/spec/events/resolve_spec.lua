@@ -28,6 +28,8 @@ describe("terms", function()
     { "skylake-client", "cpu/mem-loads,ldlat=30/", "0x1cd", "0x1e" },
     { "skylake-client", "cpu/cache-misses,umask=0x2/", "0x22e" },
     { "skylake-client", "cycles/cmask=1,inv/", "0x180003c" },
+    { "ampere-altra", "armv8_pmuv3_0/instructions/", "0x1" },
+    { "ampere-altra", "instructions/long/", "0x8", "0x1" },
     { "skylake-client", "cpu/event=0x3c,period=1000/", "0x3c" },
   } do
     it(("in %s are packed as the format files say"):format(case[2]), function()
@@ -117,7 +119,11 @@ describe("a libpfm4 name", function()
 
   it("is encoded for the machine's processor, not the host's", function()
     -- Intel's and AMD's manuals: BR_INST_RETIRED.NEAR_TAKEN is C4/20, and retired taken branches are C4.
-    for _, name in ipairs { "BR_INST_RETIRED:NEAR_TAKEN", "br_inst_retired.near_taken", "skl::BR_INST_RETIRED:NEAR_TAKEN" } do
+    for _, name in ipairs {
+      "BR_INST_RETIRED:NEAR_TAKEN",
+      "br_inst_retired.near_taken",
+      "skl::BR_INST_RETIRED:NEAR_TAKEN",
+    } do
       local event = first("skylake-client", name)
       assert.same({ 4, "0x20c4", "libpfm4" }, { event.type, event.config, event.source })
     end

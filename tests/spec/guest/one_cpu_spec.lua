@@ -4,6 +4,8 @@ local plan = require "support.plan"
 
 describe("on a real PMU driver with one CPU #guest", function()
   local boot = guest.boot { cpus = 1, icount = true }
+  -- The alignment of the stack changes how many instructions libc's start-up takes.
+  boot:add "sysctl -qw kernel.randomize_va_space=0"
 
   local function stat(events, rounds)
     return boot:json { "stat", "-e", events, "work", "loop", rounds or 1000000 }
@@ -56,7 +58,7 @@ describe("on a real PMU driver with one CPU #guest", function()
     assert.matches("pinned", pinned().counts[7].reason)
   end)
 
-  local vendor = stat("inst_retired:u,r8:u,armv8_pmuv3/event=8/u,arm_n1::INST_RETIRED:u,instructions:u")
+  local vendor = stat "inst_retired:u,r8:u,armv8_pmuv3/event=8/u,arm_n1::INST_RETIRED:u,instructions:u"
   it("sysfs, raw, term and libpfm4 names count the same", function()
     assert.equal(tostring(vendor().counts[5].value):rep(5, ","), plan.column(vendor(), "value"))
   end)
