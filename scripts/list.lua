@@ -3,7 +3,8 @@ local lupe = require "lupe"
 
 local options, words = lupe.cli.parse {
   summary = "Lists events and metrics, and tries each to see whether you can count it.\n"
-    .. "A SOURCE is software, tool, hardware, cache, sysfs, vendor, tracepoint, libpfm4, events (all those) or metrics.\n"
+    .. "A SOURCE is software, tool, hardware, cache, sysfs, vendor, tracepoint, libpfm4 or metrics;\n"
+    .. "events stands for all but the last.\n"
     .. "A PATTERN is part of a name or, with * ? [], all of it.",
   usage = "[SOURCE...] [PATTERN...]",
   options = {
