@@ -1,0 +1,122 @@
+local lupe = require "support.lupe"
+local shell = require "support.shell"
+local stat = require "support.stat"
+
+local MODES = {
+  {},
+  { "-I", 100 },
+  { "-r", 3 },
+  { "-x," },
+  { "-j" },
+  { "-n" },
+  { "--quiet" },
+  { "-D", 1 },
+  { "--timeout", 30000 },
+  { "--format", "csv" },
+}
+
+describe("lupe stat's exit status", function()
+  it("is the command's, every time", function()
+    local loop = 'for i in $(seq 500); do "$0" stat false 2>/dev/null; echo $?; done | sort -u'
+    assert.equal("1\n", shell.output({ "sh", "-c", loop, lupe.path }, { timeout = 300 }))
+  end)
+
+  for _, mode in ipairs(MODES) do
+    it("is the command's under " .. (mode[1] or "no option"), function()
+      assert.equal(7, stat.run({ "-v", mode }, "sh", "-c", "exit 7").status)
+      assert.equal(137, stat.run({ "-v", mode }, "sh", "-c", "kill -KILL $$").status)
+    end)
+  end
+
+  it("survives an ignored SIGCHLD", function()
+    assert.equal(7, stat.run("sh", "-c", "exit 7", { prefix = { "env", "--ignore-signal=CHLD" } }).status)
+  end)
+
+  it("is the first failure among repeats", function()
+    local script = 'echo >>"$0"; exit $(( $(wc -l <"$0") - 1 ))'
+    assert.equal(1, stat.run("-r", 4, "sh", "-c", script, shell.scratch() .. "/runs").status)
+  end)
+
+  it("names the signal in JSON", function()
+    local result = stat.json("sh", "-c", "kill -KILL $$")
+    assert.same({ 137, 9 }, { result.exit_status, result.signal })
+  end)
+
+  it("is 127 and 126 as in a shell", function()
+    assert.equal(127, stat.run("no-such-program").status)
+    assert.equal(126, stat.run(shell.write(shell.scratch() .. "/plain", "text", "644")).status)
+  end)
+
+  it("is 125 when a hook fails, and the counts so far are kept", function()
+    local run = stat.run("--pre", "exit 3", "echo", "ran")
+    assert.same({ 125, "" }, { run.status, run.stdout })
+    assert.matches("--pre command failed with status 3", run.stderr, nil, true)
+
+    local result, after = stat.json("--post", "exit 3", "-e", "faults", "true")
+    assert.same({ 125, "counted" }, { after.status, result.counts[1].status })
+
+    local flag = shell.scratch() .. "/flag"
+    result, after = stat.json("-r", 3, "--pre", "mkdir " .. flag .. " 2>/dev/null", "-e", "faults", "true")
+    assert.same({ 125, 1 }, { after.status, #result.counts[1].runs })
+  end)
+
+  it("is 125 when the report cannot be written", function()
+    for _, mode in ipairs { { "-v" }, { "-I", 10 }, { "-x," } } do
+      local run = stat.run(mode, "-o", "/dev/full", "sleep", 0.03)
+      assert.equal(125, run.status)
+      assert.matches("No space left", run.stderr)
+    end
+  end)
+
+  it("is 0 when a limit ends the run, and the command is gone", function()
+    for _, limit in ipairs { { "--timeout", 50 }, { "-I", 20, "--interval-count", 2 } } do
+      local job = stat.start(limit, "sh", "-c", "sleep 30; true", { timeout = 20 })
+      assert.equal(0, job:wait().status)
+      assert.is_false(job:has_survivors())
+    end
+  end)
+
+  it("kills a command that ignores the end of its time", function()
+    local job = stat.start("--timeout", 300, "env", "--ignore-signal=TERM", "sleep", 30, { timeout = 20 })
+    assert.equal(0, job:wait().status)
+    assert.is_false(job:has_survivors())
+  end)
+end)
+
+describe("a signal to lupe alone", function()
+  for name, number in pairs { INT = 2, TERM = 15, HUP = 1 } do
+    it(("passes SIG%s on, prints the counts so far and leaves no orphan"):format(name), function()
+      local job = stat.start("--format", "json", "-e", "faults", lupe.work, "touch", 1000, "wait")
+      job:await "ready"
+      job:signal(name)
+      local result, run = lupe.report_of(job:wait())
+      assert.equal(128 + number, run.status)
+      assert.is_true(result.counts[1].value >= 1000)
+      assert.is_false(job:has_survivors())
+    end)
+  end
+
+  it("leaves no grandchild behind a shell", function()
+    local job = stat.start("sh", "-c", lupe.work .. " wait; true")
+    job:await "ready"
+    job:signal "TERM"
+    assert.equal(143, job:wait().status)
+    assert.is_false(job:has_survivors())
+  end)
+
+  it("gives the status of a command that handles it", function()
+    local job = stat.start(lupe.work, "signal", "exit", 3)
+    job:await "ready"
+    job:signal "TERM"
+    assert.equal(3, job:wait().status)
+  end)
+
+  it("ends endless repeats, and leaves the broken run out of the means", function()
+    local script = ('echo >>"$0"; [ $(wc -l <"$0") -lt 3 ] || exec %s wait'):format(lupe.work)
+    local job = stat.start("--format", "json", "-r", 0, "-e", "faults", "sh", "-c", script, shell.scratch() .. "/runs")
+    job:await "ready"
+    job:signal "INT"
+    local result, run = lupe.report_of(job:wait())
+    assert.same({ 130, 2 }, { run.status, #result.counts[1].runs })
+  end)
+end)

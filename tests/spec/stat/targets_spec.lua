@@ -1,0 +1,161 @@
+local lupe = require "support.lupe"
+local shell = require "support.shell"
+local stat = require "support.stat"
+
+local cgroup = require "support.cgroup"
+
+local as_root = stat.as_root(it, pending)
+local CPUS = tonumber(shell.output "getconf _NPROCESSORS_ONLN")
+
+-- Attaches, lets the waiting workload go on, and gives the total once it has ended.
+local function attached(workload, ...)
+  local job = stat.start("--format", "json", "-I", 20, ...)
+  job:await '"interval"'
+  workload:signal "USR1"
+  workload:wait()
+  return lupe.report_of(job:wait())
+end
+
+local function waiting(...)
+  local workload = shell.start(shell.argv(lupe.work, ...))
+  return workload, workload:await "ready (%d+)"
+end
+
+describe("attaching to a process", function()
+  it("counts the threads that it has already, and ends when it does", function()
+    local workload, pid = waiting("held-threads", 4, 2000)
+    local result, run = attached(workload, "-e", "faults", "-p", pid)
+    assert.same({ 0, "process" }, { run.status, result.scope })
+    assert.near(8000, result.counts[1].value, 60)
+  end)
+
+  it("counts the threads and children that it starts later", function()
+    local workload, pid = waiting("wait", "threads", 2, 2000, "children", 2, 2000)
+    assert.near(8100, attached(workload, "-e", "faults", "-p", pid).counts[1].value, 100)
+  end)
+
+  it("gives a row for each thread", function()
+    local workload, pid = waiting("held-threads", 3, 2000)
+    local result, busy = attached(workload, "--per-thread", "-e", "faults", "-p", pid), 0
+    for _, count in ipairs(result.counts) do
+      assert.equal("work", count.where.comm)
+      busy = busy + (math.abs(count.value - 2000) < 20 and 1 or 0)
+    end
+    assert.same({ 4, 3 }, { #result.counts, busy })
+  end)
+
+  it("counts only the named thread under -t", function()
+    local workload, pid = waiting("held-threads", 3, 2000)
+    local result = attached(workload, "-e", "faults", "-t", pid)
+    assert.equal("thread", result.scope)
+    assert.is_true(result.counts[1].value < 100)
+  end)
+
+  it("reads 0 for a sleeping task, and lets a command set the time", function()
+    local workload, pid = waiting "wait"
+    shell.eventually(function()
+      return shell.read("/proc/" .. pid .. "/stat"):find "%) S"
+    end)
+    local result, run = stat.json("-e", "faults", "-p", pid, "sh", "-c", "exit 4")
+    workload:kill()
+    assert.same({ 4, 0, "counted" }, { run.status, result.counts[1].value, result.counts[1].status })
+  end)
+
+  it("prints the counts on SIGINT, and leaves the process alone", function()
+    local workload, pid = waiting "wait"
+    local job = stat.start("--format", "json", "-I", 10, "-e", "faults", "-p", pid)
+    job:await '"interval"'
+    job:signal "INT"
+    local result, run = lupe.report_of(job:wait())
+    assert.same({ 130, "total" }, { run.status, result.kind })
+    workload:signal "USR1"
+    assert.equal(0, workload:wait().status)
+  end)
+
+  it("starts all members of a group at once on a running task", function()
+    local workload, pid = waiting("wait", "touch", 3000)
+    local result = attached(workload, "-e", "{task-clock,page-faults}", "-p", pid)
+    assert.near(3000, lupe.row(result, "page-faults").value, 20)
+  end)
+
+  it("never fails while threads come and go", function()
+    local workload, pid = waiting("churn", 2, "wait")
+    finally(function()
+      workload:kill()
+    end)
+    for _ = 1, 40 do
+      local result = stat.json("-e", "{task-clock,faults},minor-faults", "-p", pid, "--timeout", 5)
+      for _, count in ipairs(result.counts) do
+        assert.equal("counted", count.status, count.reason)
+      end
+    end
+  end)
+end)
+
+describe("counting CPUs", function()
+  as_root("sees every CPU's whole time", function()
+    local result = stat.json("-a", "-e", "cpu-clock", "sleep", 0.2)
+    assert.equal("system", result.scope)
+    assert.near(CPUS, result.counts[1].value / 1e3 / result.elapsed_s, CPUS * 0.15)
+  end)
+
+  as_root("finds a pinned command's faults on its CPU, with metrics at each", function()
+    local result = stat.json("-a", "-A", "-e", "faults", "-M", "twice=2*faults", lupe.work, "pin", 0, "touch", 50000)
+    assert.equal(CPUS, #result.counts)
+    assert.same({ cpu = 0 }, result.counts[1].where)
+    assert.is_true(result.counts[1].value >= 50000)
+    for i, count in ipairs(result.counts) do
+      assert.same({ count.where, 2 * count.value }, { result.metrics[i].where, result.metrics[i].value })
+    end
+  end)
+
+  as_root("counts only the chosen ones", function()
+    local result = stat.json("-C", 0, "-A", "-e", "cpu-clock", "true")
+    assert.same({ "cpu", 1 }, { result.scope, #result.counts })
+  end)
+end)
+
+describe("counting cgroups", function()
+  local probe = cgroup.make()
+  local spec = probe and it or function(name)
+    pending(name .. " (needs to make cgroups)")
+  end
+  if probe then
+    probe.remove()
+  end
+
+  local busy, idle
+  before_each(function()
+    busy, idle = cgroup.make "-busy", cgroup.make "-idle"
+  end)
+  after_each(function()
+    busy.remove()
+    idle.remove()
+  end)
+
+  spec("takes a name or a whole path, without -a", function()
+    for _, name in ipairs { busy.name, busy.path } do
+      local count = stat.json("-e", "faults", "-G", name, busy.run(lupe.work, "touch", 5000)).counts[1]
+      assert.same({ "cgroup", { cgroup = name } }, { count.scope, count.where })
+      assert.near(5100, count.value, 100)
+    end
+  end)
+
+  spec("reads 0 for an idle one, and finds them by pattern", function()
+    local pattern = busy.name:gsub("%d+%-busy$", ".*")
+    local result = stat.json("-e", "faults", "--for-each-cgroup", pattern, busy.run(lupe.work, "touch", 5000))
+    local values = {}
+    for _, count in ipairs(result.counts) do
+      values[count.where.cgroup] = count.value
+    end
+    assert.equal(0, values[idle.name])
+    assert.near(5100, values[busy.name], 100)
+  end)
+
+  spec("gives each event its own under -G", function()
+    local result =
+      stat.json("-e", "faults,faults", "-G", idle.name .. "," .. busy.name, busy.run(lupe.work, "touch", 5000))
+    assert.equal(0, result.counts[1].value)
+    assert.near(5100, result.counts[2].value, 100)
+  end)
+end)
