@@ -42,7 +42,10 @@ local write_result = writer(
       "pmu runs",
       { parts = writer "pmu raw enabled_ns running_ns" }
     ),
-    metrics = writer("name parent pmu where value unit status reason inputs", "beside over_threshold level breakdown bottleneck"),
+    metrics = writer(
+      "name parent pmu where value unit status reason inputs",
+      "beside over_threshold level breakdown bottleneck"
+    ),
     notes = writer "kind level text",
   }
 )

@@ -11,7 +11,8 @@ return function(result, options)
     line[#line + 1] = result.scope == "cgroup" and (metric.where and metric.where.cgroup or "") or nil
     line[#line + 1] = metric.name .. (metric.pmu and " [" .. metric.pmu .. "]" or "")
     line[#line + 1] = text.pad(metric.value and text.grouped(metric.value, 2) or "-", -12)
-    line[#line + 1] = metric.unit .. (metric.value and metric.status ~= "counted" and " (" .. metric.status .. ")" or "")
+    line[#line + 1] = metric.unit
+      .. (metric.value and metric.status ~= "counted" and " (" .. metric.status .. ")" or "")
     line[#line + 1] = not (is_interval or metric.where) and metric.site.metric.description or nil
     lines[#lines + 1] = line
   end

@@ -14,7 +14,8 @@ function M.subject(result)
   elseif layout.pids or layout.tids then
     what = ("%s id '%s'"):format(layout.pids and "process" or "thread", table.concat(layout.pids or layout.tids, ","))
   else
-    what = layout.command and "'" .. require("lupe.text").printable(table.concat(layout.command, " ")) .. "'" or "this thread"
+    what = layout.command and "'" .. require("lupe.text").printable(table.concat(layout.command, " ")) .. "'"
+      or "this thread"
   end
   return what
 end
@@ -27,7 +28,8 @@ function M.extent(result)
     levels = count.modifiers == "u" and ", user space only" or count.modifiers == "k" and ", kernel only" or levels
   end
   local runs = result.elapsed_runs_s and ("%d runs of "):format(#result.elapsed_runs_s) or ""
-  local span = result.kind == "interval" and ("at %.3f s"):format(result.end_s) or ("%s%.3f s"):format(runs, result.elapsed_s)
+  local span = result.kind == "interval" and ("at %.3f s"):format(result.end_s)
+    or ("%s%.3f s"):format(runs, result.elapsed_s)
   return ("%s (%s%s)"):format(M.subject(result), span, levels)
 end
 

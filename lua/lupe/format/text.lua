@@ -4,6 +4,7 @@ local text = require "lupe.text"
 
 local HEADING_EVERY = 25
 local PLACE_WIDTHS = { cpu = 8, thread = 24, core = 16, cache = 20, cluster = 20, die = 10, socket = 6, node = 6 }
+local HEADINGS = { cpu = "CPU", thread = "comm-pid" }
 local NO_PMU = " This machine exposes no hardware counters; `lupe doctor` says more.\n\n"
 
 ---@param options lupe.FormatOptions
@@ -135,7 +136,7 @@ local function add_times(result, options, out)
     return
   end
   out[#out + 1] = ("\n%18.9f seconds time elapsed\n\n"):format(result.elapsed_s)
-  if result.user_s and result.command and result.scope ~= "system" then
+  if result.user_s and result.command and not result.layout.cpus then
     out[#out + 1] = ("%18.9f seconds user\n%18.9f seconds sys\n\n"):format(result.user_s, result.system_s)
   end
 end
@@ -148,7 +149,7 @@ return function(result, options)
     if not is_interval then
       out[1] = heading(result)
     elseif with_headings then
-      local place = prefix_of(result, result.view.aggregate, "cpus"):sub(18)
+      local place = prefix_of(result, HEADINGS[result.view.aggregate] or result.view.aggregate, "cpus"):sub(18)
       out[1] = (options.interval_clear and "\27[H\27[2J" or "")
         .. (options.metric_only and "" or ("#           time %s            counts unit events\n"):format(place))
     end

@@ -4,11 +4,15 @@ local failure = require "lupe.failure"
 
 local ACKNOWLEDGEMENT = "ack\n\0"
 local MAX_COMMAND = 4096
+local NEVER_ON = { status = "not_counted", reason = "the control channel never enabled it" }
+local PARTLY_ON = { status = "partial", reason = "the control channel had it off while others counted" }
 
 ---@class lupe.Control
 ---@field input? lupe.core.File nil once its writers have gone
 ---@field package files lupe.core.File[]
 ---@field package unread string
+---@field package is_on table<lupe.Slot, boolean>
+---@field package has_run table<lupe.Slot, boolean>
 local Control = {}
 Control.__index = Control
 
@@ -30,6 +34,44 @@ function Control:serve(obey)
     end
   end
   self.unread = text:sub(text:match "^.*[\n%z]()" or 1):sub(1, MAX_COMMAND)
+end
+
+---@param group? lupe.Group
+---@param name? string
+---@return boolean
+local function is_named(group, name)
+  for _, event in ipairs(name and group and group.events or {}) do
+    if event.name == name then
+      return true
+    end
+  end
+  return not name
+end
+
+---Switches all counters, or the groups that hold an event. One that is off while others count is marked so.
+---@param counters lupe.Counters
+---@param on boolean
+---@param name? string
+function Control:switch(counters, on, name)
+  local groups, is_on, some_are_on = counters.plan.groups, self.is_on, not name and on
+  for _, slot in ipairs(counters.slots) do
+    -- Counters that no command has touched follow the run, which may have switched them on by itself.
+    local was_on = is_on[slot] or is_on[slot] == nil and counters.is_on
+    is_on[slot] = is_named(groups[slot.group], name) and on or not is_named(groups[slot.group], name) and was_on
+    self.has_run[slot], some_are_on = self.has_run[slot] or was_on or is_on[slot], some_are_on or is_on[slot]
+  end
+  if on then
+    counters:mark(some_are_on)
+  end
+  counters:switch(on, function(group)
+    return is_named(group, name)
+  end)
+  counters:mark(some_are_on)
+  for _, slot in ipairs(counters.slots) do
+    if slot.flaw == NEVER_ON or not slot.flaw and some_are_on and not is_on[slot] then
+      slot.flaw = self.has_run[slot] and PARTLY_ON or NEVER_ON
+    end
+  end
 end
 
 function Control:close()
@@ -55,5 +97,5 @@ return function(setting)
     end
     files[i] = failure.check(file, message and "--control: " .. message, errno)
   end
-  return setmetatable({ input = files[1], files = files, unread = "" }, Control)
+  return setmetatable({ input = files[1], files = files, unread = "", is_on = {}, has_run = {} }, Control)
 end

@@ -53,21 +53,9 @@ end
 ---@param verb string
 ---@param name? string
 function Loop:obey(verb, name)
-  if verb ~= "enable" and verb ~= "disable" or self.cut_short then
-    return
-  elseif not name then
-    return (verb == "enable" and self.counters.start or self.counters.stop)(self.counters)
-  elseif verb == "enable" then
-    self.counters:mark(true)
+  if (verb == "enable" or verb == "disable") and not self.cut_short then
+    self.control:switch(self.counters, verb == "enable", name)
   end
-  self.counters:switch(verb == "enable", function(group)
-    for _, event in ipairs(group and group.events or {}) do
-      if event.name == name then
-        return true
-      end
-    end
-    return false
-  end)
 end
 
 ---@param name string

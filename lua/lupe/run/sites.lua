@@ -64,6 +64,9 @@ function M.open(plan, evsels, site, tasks)
   end
   if errno == "EMFILE" then
     failure.refuse(errno, require("lupe.run.refusal").out_of_descriptors(plan, #tasks))
+  elseif errno == "ENODEV" and site.comm and member ~= 1 then
+    -- The task ended after the leader was opened.
+    errno = "ESRCH"
   elseif not ok and site.comm and (errno == "ENODEV" or errno == "EINVAL" or errno == "EACCES") then
     errno = require("lupe.run.tasks").is_alive(site.tid) and errno or "ESRCH"
   end

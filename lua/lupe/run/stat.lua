@@ -56,8 +56,15 @@ local function measure(options, held, conduct)
   repeat
     if conduct then
       conduct(plan, series, run)
+    elseif runs == 0 then
+      run(plan, series)
     else
-      run(runs == 0 and plan or require "lupe.plan"(options), series)
+      -- If a later run cannot start, the earlier ones are still worth reporting.
+      local sample, message = failure.returning(run, require "lupe.plan"(options), series)
+      if not sample then
+        series:fail(message)
+        break
+      end
     end
     runs = runs + 1
     local is_stopped = options.on_run and options.on_run(runs, wanted) == false

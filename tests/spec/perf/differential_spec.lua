@@ -9,7 +9,7 @@ local version = major and major * 100 + minor
 
 local EVENTS = { "-e", "cpu-clock,page-faults" }
 local MODES = {
-  { "-B" },
+  { "--scale" },
   { "-r", 2 },
   { "-I", 100, "--interval-count", 1 },
   { "-I", 100, "--interval-count", 1, "--summary" },
@@ -23,7 +23,7 @@ local MODES = {
   { "-a", "--per-cache", root = true, since = 612 },
   { "-a", "--per-cluster", root = true, since = 612 },
   { "-a", "-A", "-I", 100, "--interval-count", 1, root = true },
-  { "-a", "--per-socket", "-r", 2, root = true },
+  { "-a", "--per-socket", "-r", 2, root = true, since = 612 },
   { "-a", "--per-core", "-I", 100, "--interval-count", 1, "--summary", root = true },
 }
 

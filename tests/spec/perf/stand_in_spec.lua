@@ -52,12 +52,12 @@ describe("perf's options on simulated machines", function()
   it("give a row for each kind of core, unless --hybrid-merge", function()
     local counts =
       { { pmu = "cpu_core", event = "cycles", count = 600 }, { pmu = "cpu_atom", event = "cycles", count = 200 } }
-    local lines = rows("alderlake", { "-e", "cycles" }, counts)
+    local lines = rows("alderlake-hybrid", { "-e", "cycles" }, counts)
     assert.same(
       { "600", "cpu_core/cycles/", "200", "cpu_atom/cycles/" },
       { lines[1][1], lines[1][3], lines[2][1], lines[2][3] }
     )
-    lines = rows("alderlake", { "--hybrid-merge", "-e", "cycles" }, counts)
+    lines = rows("alderlake-hybrid", { "--hybrid-merge", "-e", "cycles" }, counts)
     assert.same({ 1, "800", "cycles" }, { #lines, lines[1][1], lines[1][3] })
   end)
 
