@@ -32,7 +32,7 @@ local WITNESS_TOLERANCE_NS = 20000
 ---@field slots lupe.Slot[]
 ---@field clock? lupe.CpuClock
 ---@field is_on boolean
----@field package check_cpus? fun(is_on: boolean)
+---@field package check_cpus? fun(is_on: boolean): lupe.Note?
 ---@field package size integer
 ---@field package numbers number[] of the last sample
 ---@field package origin_ns? number
@@ -116,9 +116,7 @@ end
 ---@return lupe.Sample
 function Counters:sample()
   local numbers, flaws, slots = new_table(self.size, 0), nil, self.slots
-  if self.check_cpus then
-    self.check_cpus(self.is_on)
-  end
+  local note = self.check_cpus and self.check_cpus(self.is_on)
   for i = #slots, 1, -1 do
     local flaw = self:read(slots[i], numbers)
     if flaw then
@@ -138,6 +136,7 @@ function Counters:sample()
     system_ns = self.clock and self.spent[3],
     numbers = numbers,
     flaws = flaws,
+    notes = note and { note },
   }
 end
 

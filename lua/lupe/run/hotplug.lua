@@ -14,20 +14,21 @@ local function identity(path)
 end
 
 ---@param plan lupe.Plan
+---@return lupe.Note?
 local function note_arrivals(plan)
   local cpu_list, arrivals = require "lupe.machine.cpu_list", {}
   local known = cpu_list.set(plan.machine:cpus())
   for _, cpu in ipairs(cpu_list.parse(core.read_file(sysfs.path "devices/system/cpu/online") or "") or {}) do
     arrivals[#arrivals + 1] = not known[cpu] and cpu or nil
   end
-  if arrivals[1] then
-    plan:note("hotplug", "warning", ("CPU %s came online late, and is not counted"):format(cpu_list.format(arrivals)))
-  end
+  local text = ("CPU %s came online late, and is not counted"):format(cpu_list.format(arrivals))
+  return arrivals[1] and { kind = "hotplug", level = "warning", text = text }
 end
 
+---The function that it returns gives a flaw to each slot whose CPU has been offline since.
 ---@param plan lupe.Plan
 ---@param slots lupe.Slot[]
----@return fun(is_on: boolean) check gives a flaw to each slot whose CPU has been offline since this call
+---@return fun(is_on: boolean): lupe.Note?
 return function(plan, slots)
   local watched = {}
   for _, slot in ipairs(slots) do
@@ -50,8 +51,6 @@ return function(plan, slots)
         watched[cpu] = nil
       end
     end
-    if not is_on and plan.target.cpus and not plan.target.chosen_cpus then
-      note_arrivals(plan)
-    end
+    return not is_on and not plan.target.chosen_cpus and note_arrivals(plan) or nil
   end
 end

@@ -88,7 +88,7 @@ local function last_sample(run, loop)
     run.counters:stop()
   end
   local sample = loop.cut_short or run.counters:sample()
-  sample.notes, sample.ending, sample.interrupt = {}, command and command.ending, loop.signal
+  sample.notes, sample.ending, sample.interrupt = sample.notes or {}, command and command.ending, loop.signal
   sample.exit_status = loop.cut_short and 0
     or command and command.ending.exit_status
     or loop.signal and 128 + loop.signal
@@ -97,7 +97,7 @@ local function last_sample(run, loop)
     command:signal_orphans(loop.signal == core.signals.INT and core.signals.TERM or loop.signal or core.signals.TERM)
   elseif command and command:reap_orphans() then
     local text = "some of the command's children outlived it; what they do from now on is not counted"
-    sample.notes[1] = { kind = "outlived", level = "warning", text = text }
+    table.insert(sample.notes, { kind = "outlived", level = "warning", text = text })
   end
   if target.launches and target.inherit and not (options.delay_ms or options.control or loop.cut_short) then
     check_for_detaching(run, sample)

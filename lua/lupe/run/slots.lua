@@ -64,7 +64,7 @@ function M.open(plan, tasks, slots)
   for number, group in ipairs(plan.groups) do
     local evsels
     for i, site in ipairs(sites.of(group, tasks)) do
-      local handle, errno, member = nil, "", 1
+      local handle, errno, member
       if group.handle and i == group.first_site then
         handle, group.handle = group.handle, nil
       else

@@ -23,7 +23,9 @@ local function run(events)
   if errno == "EINVAL" or errno == "ENODATA" or errno == "ENOSPC" then
     return false
   end
-  return reading and reading.running_ns > 0 or nil
+  if reading and reading.enabled_ns > 0 then
+    return reading.running_ns > 0
+  end
 end
 
 ---@param machine lupe.Machine

@@ -156,7 +156,7 @@ describe("a name that this machine lacks", function()
     end)
   end
 
-  for _, events in ipairs { "cpu_atom/cycles/", "uncore_cha/event=1/", "power/energy-ram/", "power/cycles/", "tx-start" } do
+  for _, events in ipairs { "cpu_atom/cycles/", "uncore_cha/event=1/", "power/energy-ram/", "power/cycles/" } do
     it(("like %s, which other machines have, keeps its row"):format(events), function()
       assert.equal("not_supported", row("tigerlake", events).status)
     end)

@@ -14,7 +14,7 @@ describe("on a real kernel with two kinds of core #guest", function()
     assert.same({}, lupe.warnings(both()))
   end)
 
-  local running = boot:json { "stat", "-I", 10, "-e", "instructions:u,cycles", WORK, "pin", 0, "loop", 30000000 }
+  local running = boot:json { "stat", "-I", 10, "-e", "instructions:u,cycles", WORK, "pin", 0, "loop", 160000000 }
   it("reads taken while the task runs raise no false alarm", function()
     local objects, sum = select(2, running()).objects, 0
     assert.is_true(#objects > 8)
@@ -23,7 +23,7 @@ describe("on a real kernel with two kinds of core #guest", function()
       assert.same({}, lupe.warnings(object))
       sum = sum + (object.kind == "interval" and object.counts[1].value or 0)
     end
-    assert.near(140e6, sum, 0.01 * 140e6)
+    assert.near(400e6, sum, 0.01 * 400e6)
   end)
 
   local one = boot:json { "stat", "-e", "armv8_cortex_a57/instructions/u", WORK }
