@@ -189,7 +189,6 @@ end
 ---@return string?
 local function conflict_in(options)
   return options.interval_count and not options.interval_ms and "--interval-count needs an interval: add -I"
-    or options.interval_ms and (options.repeats or 1) ~= 1 and "intervals (-I) and repeats (-r) do not go together"
     or (options.repeats or 1) ~= 1 and not (options.command or options.timeout_ms) and "repeats (-r) need a command"
     or options.all_user and options.all_kernel and "--all-user and --all-kernel exclude each other"
     or options.cgroups and options.event_cgroups and "-G and --for-each-cgroup do not go together"

@@ -81,12 +81,12 @@ end
 ---@param separator string
 ---@return string
 local function counts_text(result, time, separator)
-  local out, beside, counts = {}, rows.metrics_beside(result), result.counts
+  local out, beside, counts = {}, rows.metrics_beside(result), rows.counts(result)
   local quote = separator:find "^[%d.%%-]+$" and csv_field or unquoted
   local start = time and csv_field(time, separator) .. separator or ""
   for i = 1, #counts do
     local count = counts[i]
-    local row, metrics = row_of(result, count, separator), beside[i]
+    local row, metrics = row_of(result, count, separator), beside[count.id]
     local spread = count.runs and select(2, require("lupe.statistics").standard_error(count.runs))
     out[#out + 1] = start
       .. row.place

@@ -52,7 +52,7 @@ end
 ---@return string
 local function counts_text(result)
   local out, beside = {}, rows.metrics_beside(result)
-  for _, count in ipairs(result.counts) do
+  for _, count in ipairs(rows.counts(result)) do
     local cell, metrics = count.cell, beside[count.id] or {}
     local members = leading_members(result, cell.bucket, cell.cpus)
     add(members, "counter-value", quoted(count.value and ("%.6f"):format(count.value) or rows.ABSENT[count.status]))

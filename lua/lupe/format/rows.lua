@@ -114,6 +114,20 @@ function M.metrics_beside(result)
   return beside
 end
 
+---The counts to show: all, except the idle among all the system's threads.
+---@param result lupe.Result
+---@return lupe.Count[]
+function M.counts(result)
+  if result.view.aggregate ~= "thread" or result.scope ~= "system" then
+    return result.counts
+  end
+  local busy = {}
+  for _, count in ipairs(result.counts) do
+    busy[#busy + 1] = count.value ~= 0 and count or nil
+  end
+  return busy
+end
+
 ---perf shows a tool event at the first place.
 ---@param result lupe.Result
 ---@param bucket lupe.Bucket

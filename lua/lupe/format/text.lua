@@ -4,7 +4,7 @@ local text = require "lupe.text"
 
 local HEADING_EVERY = 25
 local PLACE_WIDTHS = { cpu = 8, thread = 24, core = 16, cache = 20, cluster = 20, die = 10, socket = 6, node = 6 }
-local HEADINGS = { cpu = "CPU", thread = "comm-pid" }
+local HEADINGS = { thread = "comm-pid" }
 local NO_PMU = " This machine exposes no hardware counters; `lupe doctor` says more.\n\n"
 
 ---@param options lupe.FormatOptions
@@ -78,7 +78,7 @@ end
 ---@param out string[]
 local function add_counts(result, options, out)
   local beside = rows.metrics_beside(result)
-  for _, count in ipairs(result.counts) do
+  for _, count in ipairs(rows.counts(result)) do
     local cell, metrics = count.cell, beside[count.id] or {}
     local prefix = prefix_of(result, rows.place(result, cell.bucket), cell.cpus)
     local name = text.pad(text.printable(rows.name(count)), 32)

@@ -23,7 +23,7 @@ local MODES = {
   { "-a", "--per-cache", root = true, since = 612 },
   { "-a", "--per-cluster", root = true, since = 612 },
   { "-a", "-A", "-I", 100, "--interval-count", 1, root = true },
-  { "-a", "--per-socket", "-r", 2, root = true, since = 612 },
+  { "-a", "--per-socket", "-r", 2, root = true },
   { "-a", "--per-core", "-I", 100, "--interval-count", 1, "--summary", root = true },
 }
 
@@ -64,9 +64,11 @@ end
 
 function FORMS.text(text)
   local lines = {}
+  -- Versions of perf differ in whether a summary has a heading, and each socket a spread.
+  text = text:gsub("(events\n.*)\n Performance counter[^\n]*", "%1"):gsub("(\nS%d[^\n(]*)%( %+%-[^\n]*", "%1")
   for line in text:gmatch "[^\n]*%S[^\n]*" do
     lines[#lines + 1] =
-      line:gsub(" %[software%]", ""):gsub("[KMG]/sec", "/sec"):gsub("%d[%d,.]*", " N "):gsub("%s+", "")
+      line:gsub(" %[software%]", ""):gsub("[KMG]/sec", "/sec"):gsub("%d[%d,.]*", " N "):gsub("%s+", ""):lower()
   end
   return lines
 end

@@ -91,6 +91,11 @@ describe("repeats", function()
     assert.is_true(result.counts[1].value < 1000)
   end)
 
+  it("go together with intervals", function()
+    local total, run = stat.json("-r", 2, "-I", 30000, "-e", "faults", lupe.work, "touch", 1000)
+    assert.same({ run.objects[1].counts[1].value, run.objects[2].counts[1].value }, total.counts[1].runs)
+  end)
+
   it("list each run's time under --table", function()
     local _, lines = stat.run("-r", 4, "--table", "true").stderr:gsub("%([+-][%d.]+%) #", "")
     assert.equal(4, lines)
