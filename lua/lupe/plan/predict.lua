@@ -4,7 +4,7 @@ local slots = require "lupe.plan.slots"
 local USUAL_GENERAL_COUNTERS = 4
 local FIXED, SLOTS_COUNTER = 100, 4
 
--- Intel's fixed counters in order, and Arm's cycle counter.
+-- Intel's fixed counters in order. Elsewhere the first counts cycles, and a second instructions.
 local INTEL_FIXED = { instructions = 1, cycles = 2, ["ref-cycles"] = 3 }
 local INTEL_FIXED_CODES = { ["0xc0"] = 1, ["0x100"] = 1, ["0x3c"] = 2, ["0x20003c"] = 2, ["0x200"] = 2, ["0x300"] = 3 }
 -- Events with a config1 keep it in a register. Offcore responses have two, and every other kind has one.
