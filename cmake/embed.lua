@@ -25,7 +25,7 @@ for i = 3, #arg do
     table.insert(files, { "script:" .. script, compile(path, "@lupe/" .. path) })
     table.insert(files, { "source:" .. script, read(path) })
   else
-    local relative = path:match "^lua/(.*)" or "lupe/" .. path
+    local relative = path:match "^lua/(.*)" or ("lupe/" .. path)
     local name = relative:gsub("%.lua$", ""):gsub("/init$", ""):gsub("/", ".")
     table.insert(files, { name, compile(path, "@" .. relative) })
   end

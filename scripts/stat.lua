@@ -7,7 +7,7 @@ local options = lupe.cli.parse {
   options = { lupe.cli.events, lupe.cli.targets, lupe.cli.output },
 }
 if not next(options) then
-  lupe.fail "name a command, as in `lupe stat -- ls`, or a target such as -a or -p PID.\n`lupe stat --help` lists the options."
+  lupe.fail "name a command, as in `lupe stat -- ls`, or a target such as -a.\n`lupe stat --help` lists the options."
 end
 local first = options.command and arg[#arg - #options.command] ~= "--" and options.command[1]
 if first == "record" or first == "report" then

@@ -25,6 +25,7 @@ end
 ---Raises an error about the input: a wrong name, option or file.
 ---@param format string
 ---@param ... any
+---@return any? never so that `value or raise(...)` has the value's type
 function M.raise(format, ...)
   error(setmetatable({ message = format:format(...) }, Failure), 0)
 end
@@ -33,6 +34,7 @@ end
 ---@param errno string?
 ---@param message string?
 ---@param status? integer
+---@return any? never
 function M.refuse(errno, message, status)
   error(setmetatable({ message = message, errno = errno or "EIO", status = status }, Failure), 0)
 end

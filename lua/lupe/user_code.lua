@@ -9,7 +9,7 @@ local M = {}
 function M.compile(source, name)
   -- Text only: bytecode is not checked, and a damaged file could crash the interpreter.
   local chunk, message = load(source, name, "t")
-  return chunk or failure.raise("%s", require("lupe.text").printable(message or "")) --[[@as function]]
+  return chunk or failure.raise("%s", require("lupe.text").printable(message or ""))
 end
 
 ---@param path string

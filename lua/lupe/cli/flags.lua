@@ -24,7 +24,7 @@ end
 
 ---@param key string
 ---@return fun(options: table, list: string)
-local function names(key)
+local function name_list(key)
   return function(options, list)
     for word in (list .. ","):gmatch "([^,]*)," do
       append(options, key, word)
@@ -102,7 +102,8 @@ end
 -- stylua: ignore start
 M.events = {
   title = "Events and metrics",
-  { long = "event", short = "e", value = "EVENTS", set = add_events, help = "count these events; `lupe list` shows them" },
+  { long = "event", short = "e", value = "EVENTS", set = add_events,
+    help = "count these events; `lupe list` shows them" },
   { long = "filter", value = "FILTER", set = set_filter, help = "filter the tracepoints of the last -e" },
   { long = "pfm-events", value = "EVENTS", set = add_pfm_events, help = "count events by libpfm4's names" },
   { long = "detailed", short = "d", key = "detail", many = true, help = "add cache events; repeat it for more" },
@@ -115,7 +116,8 @@ M.events = {
   { long = "smi-cost", set = add_smi_cost, help = "compute the cycles lost to system management interrupts" },
   { long = "metric-no-group", key = "metric_group", const = false, help = "count each of a metric's events alone" },
   { long = "metric-no-merge", key = "metric_merge", const = false, help = "share no events among metrics" },
-  { long = "metric-no-threshold", key = "metric_thresholds", const = false, help = "count nothing only for thresholds" },
+  { long = "metric-no-threshold", key = "metric_thresholds", const = false,
+    help = "count nothing only for thresholds" },
   { long = "names", value = "RULE", choices = { "core", "legacy", "all" },
     help = "what a generic name means: core (the default), legacy or all" },
   { long = "cputype", value = "PMU", help = "count on only this kind of core" },
@@ -138,14 +140,15 @@ M.targets = {
   { long = "pid", short = "p", value = "PIDS", set = task_ids "pids", help = "count running processes" },
   { long = "tid", short = "t", value = "TIDS", set = task_ids "tids", help = "count running threads" },
   { long = "no-inherit", short = "i", key = "inherit", const = false, help = "leave out new threads and children" },
-  { long = "cgroup", short = "G", value = "CGROUPS", set = names "event_cgroups",
+  { long = "cgroup", short = "G", value = "CGROUPS", set = name_list "event_cgroups",
     help = "count in a cgroup: one for all events, or one for each" },
-  { long = "for-each-cgroup", value = "CGROUPS", set = names "cgroups",
+  { long = "for-each-cgroup", value = "CGROUPS", set = name_list "cgroups",
     help = "count every event in each of these names, paths or regular expressions" },
   { long = "no-aggr", short = "A", key = "aggregate", const = "cpu", help = "a count for each CPU" },
   { long = "per-thread", key = "aggregate", const = "thread", help = "a count for each thread" },
   { long = "per-core", key = "aggregate", const = "core", help = "a count for each core" },
-  { long = "per-cache", value = "LEVEL", optional = true, set = set_cache, help = "a count for each cache; the last level by default" },
+  { long = "per-cache", value = "LEVEL", optional = true, set = set_cache,
+    help = "a count for each cache; the last level by default" },
   { long = "per-cluster", key = "aggregate", const = "cluster", help = "a count for each cluster" },
   { long = "per-die", key = "aggregate", const = "die", help = "a count for each die" },
   { long = "per-socket", key = "aggregate", const = "socket", help = "a count for each socket" },

@@ -36,6 +36,7 @@ end
 ---@param text string
 function Output:write(text)
   self:progress()
+  ---@type boolean?, string?, string?
   local ok, message, errno = true, nil, nil
   if self.is_stale then
     self.is_stale, ok, message, errno = false, self.file:empty()
@@ -104,9 +105,7 @@ return function(options, descriptor)
   output.file =
     failure.check(file, message and "cannot write the report: " .. require("lupe.text").printable(message), errno)
   output.is_terminal = core.is_terminal(output.file:number())
-  output.colour = output.is_terminal
-    and (os.getenv "NO_COLOR" or "") == ""
-    and os.getenv "TERM" ~= "dumb"
+  output.colour = output.is_terminal and (os.getenv "NO_COLOR" or "") == "" and os.getenv "TERM" ~= "dumb"
   output.options = setmetatable({ colour = output.colour }, { __index = options })
   output.is_stateless = type(output.format) == "string" and not rawget(require "lupe.format", output.format)
   output.splits_cores = (output.format == "perf-csv" or output.format == "perf-json") and not options.hybrid_merge

@@ -17,10 +17,15 @@ local failure = require "lupe.failure"
 ---@field many? boolean collect each use in a list or, for a switch, count them
 ---@field set? fun(options: table, value: any, flag: lupe.Flag) stores the value itself
 
+---@class lupe.FlagList
+---@field [integer] lupe.Flag
+---@field title? string its heading in the help
+---@field takes_command? boolean
+
 ---@class lupe.Usage
 ---@field summary? string
 ---@field usage? string what follows the options, such as "[--] COMMAND"
----@field options? (lupe.Flag|lupe.Flag[])[]
+---@field options? (lupe.Flag|lupe.FlagList)[]
 ---@field more? string text for the end of the help
 ---@field takes_command? boolean the first operand ends the options, and the rest become `options.command`
 ---@field argv? string[] by default the script's `arg`
@@ -46,6 +51,7 @@ end
 ---@param word string
 ---@return any
 local function value_of(flag, word)
+  ---@type any, string?
   local value, expected = word, nil
   if flag.type then
     local least = flag.least or 0

@@ -73,7 +73,7 @@ function M.find(word)
     "there is no command %s.%s\n`lupe --help` lists the commands.",
     text.quoted(word),
     hint
-  ) --[[@as any]]
+  )
 end
 
 return M

@@ -12,7 +12,7 @@ return function(name)
   elseif tostring(name):find "%.lua$" then
     local format = require("lupe.user_code").load(name)()
     return type(format) == "function" and format
-      or failure.raise("%s must return a function that takes a result and gives text", name) --[[@as lupe.Format]]
+      or failure.raise("%s must return a function that takes a result and gives text", name)
   end
   local names = {}
   for _, known in ipairs { getmetatable(formats).bundled, formats } do
@@ -22,5 +22,5 @@ return function(name)
   end
   table.sort(names)
   local quoted = require("lupe.text").quoted(tostring(name))
-  return failure.raise("there is no format %s: choose %s, or a FILE.lua", quoted, table.concat(names, ", ")) --[[@as any]]
+  return failure.raise("there is no format %s: choose %s, or a FILE.lua", quoted, table.concat(names, ", "))
 end

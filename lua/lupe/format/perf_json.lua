@@ -23,7 +23,7 @@ local function leading_members(result, bucket, cpus)
   local members, place = {}, rows.place(result, bucket)
   add(members, "interval", result.kind == "interval" and ("%.9f"):format(result.end_s) or nil)
   if place then
-    local level = result.view.aggregate
+    local level = result.view.aggregate or ""
     add(
       members,
       level == "cpu" and place:find "^S" and "core" or level,
@@ -38,6 +38,7 @@ end
 ---@param metric? lupe.MetricValue
 ---@return string line
 local function with_metric(members, metric)
+  ---@type number?, string
   local value, unit = 0, "(null)"
   if metric then
     value, unit = rows.display(metric)

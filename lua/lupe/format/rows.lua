@@ -6,18 +6,20 @@ M.ABSENT = { not_supported = "<not supported>", not_counted = "<not counted>", d
 ---@param result lupe.Result
 ---@return string what was counted, for a heading
 function M.subject(result)
-  local layout, what = result.layout, nil
+  local layout = result.layout
   if layout.scope == "cpu" then
-    what = ("'CPU(s) %s'"):format(require("lupe.machine.cpu_list").format(layout.cpus))
+    return ("'CPU(s) %s'"):format(require("lupe.machine.cpu_list").format(layout.cpus))
   elseif layout.scope == "system" or layout.scope == "cgroup" then
-    what = "'system wide'"
+    return "'system wide'"
   elseif layout.pids or layout.tids then
-    what = ("%s id '%s'"):format(layout.pids and "process" or "thread", table.concat(layout.pids or layout.tids, ","))
+    return ("%s id '%s'"):format(
+      layout.pids and "process" or "thread",
+      table.concat(layout.pids or layout.tids or {}, ",")
+    )
   else
-    what = layout.command and "'" .. require("lupe.text").printable(table.concat(layout.command, " ")) .. "'"
+    return layout.command and "'" .. require("lupe.text").printable(table.concat(layout.command, " ")) .. "'"
       or "this thread"
   end
-  return what
 end
 
 ---@param result lupe.Result

@@ -27,7 +27,7 @@ return function(plan)
   for _, group in ipairs(plan.groups) do
     local key = can_join(group) and sites_of(group)
     local batch = open_batches[key]
-    if batch and #batch.events < MAX_MEMBERS then
+    if key and batch and #batch.events < MAX_MEMBERS then
       batch.events[#batch.events + 1] = group.events[1]
       batch.handle, group.handle = batch.handle and batch.handle:close(), group.handle and group.handle:close()
     else

@@ -24,7 +24,7 @@
 
 ---@class lupe.Cell
 ---@field row lupe.LayoutRow
----@field id integer its place among the counts
+---@field id? integer its place among the counts
 ---@field row_id integer
 ---@field bucket lupe.Bucket
 ---@field pmu? string if split

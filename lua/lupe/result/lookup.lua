@@ -140,10 +140,11 @@ return function(result, name, only)
       return nil, note.text:sub(#prefix + 1)
     end
   end
-  for _, list in ipairs { result.layout.rows, result.metrics } do
-    for _, item in ipairs(list) do
-      names[#names + 1] = item.event or item.name
-    end
+  for i, row in ipairs(result.layout.rows) do
+    names[i] = row.event
+  end
+  for _, metric in ipairs(result.metrics) do
+    names[#names + 1] = metric.name
   end
   failure.raise(
     "%s was not asked for in this measurement.%s",

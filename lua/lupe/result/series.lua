@@ -172,7 +172,7 @@ end
 ---The result of all finished runs. Call it once.
 ---@return lupe.Result
 function Series:total()
-  local result, runs = self.last, self.repeats and #self.repeats.elapsed_s or 1
+  local result, runs = assert(self.last, "no run has finished"), self.repeats and #self.repeats.elapsed_s or 1
   if self.repeats then
     self.repeats:average(result.counts)
     result.elapsed_runs_s = self.repeats.elapsed_s

@@ -18,7 +18,7 @@ function Command:release()
   local ok, message, errno = self.workload:release()
   if not ok then
     local is_absent = errno == "ENOENT" or errno == "ENOTDIR"
-    local cause = is_absent and not self.argv[1]:find "/" and "command not found" or message:gsub("^exec: ", "")
+    local cause = is_absent and not self.argv[1]:find "/" and "command not found" or (message or ""):gsub("^exec: ", "")
     local name = require("lupe.text").quoted(self.argv[1])
     failure.refuse(errno, ("cannot run %s: %s"):format(name, cause), is_absent and NOT_FOUND or NOT_EXECUTABLE)
   end

@@ -169,7 +169,8 @@ local function insist_on_a_count(plan, refused)
   end
   for _, metric in ipairs(plan.metrics) do
     if metric.absent and not metric.hidden then
-      refused[#refused + 1] = { event = metric.name, status = "not_supported", reason = metric.absent }
+      local row = { event = metric.name, requested = metric.name, modifiers = "", status = "not_supported" }
+      refused[#refused + 1], row.reason = row, metric.absent
     end
   end
   if refused[1] then

@@ -41,7 +41,7 @@ end
 
 ---@param run lupe.Run
 local function start(run)
-  local counters, options = run.counters, run.options
+  local counters, options = assert(run.counters), run.options
   if options.delay_ms then
     counters:mark(false)
   elseif run.plan.target.launches then

@@ -118,10 +118,8 @@ describe("--control", function()
   local function phase(channel, commands, events)
     local folder = shell.scratch()
     shell.output { "mkfifo", folder .. "/ctl", folder .. "/ack" }
-    local client = ([[say() { echo "$1" >ctl; head -c 5 <ack; }; w=%s; $w touch 5000 sleep 300; %s; $w touch 5000]]):format(
-      lupe.work,
-      commands
-    )
+    local client = ([[say() { echo "$1" >ctl; head -c 5 <ack; }
+      w=%s; $w touch 5000 sleep 300; %s; $w touch 5000]]):format(lupe.work, commands)
     local prefix = { "sh", "-c", 'exec "$@" 8<>ctl 9<>ack', "sh" }
     return stat.json(
       "-D",
