@@ -97,6 +97,25 @@ function lupe.measure(events, action, ...)
   return ok and outcome or error(outcome, 0)
 end
 
+---Opens one pinned group on the calling thread, counting from now, for reading inside hot loops.
+---@param events string|string[] as for `-e`
+---@return lupe.Counter? counter
+---@return string? message
+---@return string? errno
+function lupe.counter(events)
+  return failure.returning(require "lupe.run.counter", require("lupe.options").check { events = events or false })
+end
+
+---Calls a Lua or C function many times, and gives the time and the counts of one call, with their spread.
+---@param action function|ffi.cdata*
+---@param options? lupe.BenchOptions
+---@return lupe.Benchmark? benchmark
+---@return string? message
+---@return string? errno
+function lupe.bench(action, options)
+  return require "lupe.bench"(action, options or {})
+end
+
 ---The plan that `lupe.stat` would follow, without measuring. With `machine`, a snapshot, nothing is opened.
 ---@param options lupe.Options
 ---@return lupe.Explanation? plan

@@ -74,6 +74,13 @@ function M.quantile(values, share)
   return sorted[1] and sorted[below] + beyond * ((sorted[below + 1] or sorted[below]) - sorted[below])
 end
 
+---The middle value, or the mean of the middle two.
+---@param values any[]
+---@return number? median nil if there are no numbers
+function M.median(values)
+  return M.quantile(numbers_in(values), 0.5)
+end
+
 ---The values that lie more than 1.5 interquartile ranges outside the quartiles, as in a box plot.
 ---@param values any[]
 ---@return integer[] positions

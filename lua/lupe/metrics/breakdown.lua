@@ -28,7 +28,8 @@ function M.why_no_level(metrics)
   end
   local is_intel = (M.level(metrics, 1)[1] or { name = "" }).name:find "^tma_"
   local cure = is_intel and not require("lupe.tables").imported()
-  local format = cure and "the bundled tree ends at level %d; `lupe import` adds the deeper levels from a Linux source tree"
+  local format = cure
+      and "the bundled tree ends at level %d; `lupe import` adds the deeper levels from a Linux source tree"
     or "the tree of this processor ends at level %d"
   return format:format(depth)
 end

@@ -41,7 +41,10 @@ function M.of(metrics)
     end
     for _, metric in ipairs(outline.metrics) do
       local parent = branches[metric.parent]
-      table.insert((parent and parent.metric.level < metric.level and parent or outline).children, branches[metric.name])
+      table.insert(
+        (parent and parent.metric.level < metric.level and parent or outline).children,
+        branches[metric.name]
+      )
     end
   end
   return outlines

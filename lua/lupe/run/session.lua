@@ -1,4 +1,5 @@
 ---Counters that a script starts, stops and reads itself.
+local forgotten = require "lupe.run.forgotten"
 local series_of = require "lupe.result.series"
 
 ---@class lupe.Session
@@ -47,12 +48,14 @@ function Session:close()
   if getmetatable(self) ~= Session or self.counters then
     counters_of(self):close()
     self.counters = nil
+    forgotten.closed(self)
   end
 end
 
 ---@param options lupe.Options checked
 ---@return lupe.Session
 return function(options)
+  forgotten.make_room()
   local plan = require "lupe.plan"(options)
   local series = series_of(plan.machine, options)
   local counters = require "lupe.run.counters"(plan)
@@ -66,5 +69,7 @@ return function(options)
     counters:close()
     error(problem, 0)
   end
-  return setmetatable({ counters = counters, series = series }, Session)
+  local session = setmetatable({ counters = counters, series = series }, Session)
+  forgotten.opened(session, plan, #counters.slots)
+  return session
 end

@@ -39,7 +39,11 @@ return function(result, runs, is_crowded)
     note("reruns", "warning", text .. (spans_runs and "; those that draw on several runs are estimates" or ""))
   end
   if is_crowded then
-    note("estimated", "warning", "events took turns on the counters, so these are estimates; --no-multiplex reruns instead")
+    note(
+      "estimated",
+      "warning",
+      "events took turns on the counters, so these are estimates; --no-multiplex reruns instead"
+    )
   end
   local ns = time_counted(result)
   if ns < SHORTEST_NS then

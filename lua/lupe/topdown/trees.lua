@@ -89,7 +89,10 @@ function M.refuse(machine, cause, errno, has_stalls)
   offer(has_pmu and not (tables.processor(machine) or tables.imported()), "lupe import DIR", "the vendors' formulas")
   offer(true, "lupe doctor", "what can be counted here")
   local list = require("lupe.text").table(offers, { indent = 2 }):sub(1, -2)
-  failure.refuse(errno or "ENOENT", ("cannot do a top-down analysis: %s.\nThis machine can do:\n%s"):format(cause, list))
+  failure.refuse(
+    errno or "ENOENT",
+    ("cannot do a top-down analysis: %s.\nThis machine can do:\n%s"):format(cause, list)
+  )
 end
 
 ---Which levels of the tree a run counts.
