@@ -25,7 +25,6 @@ for _, kind in ipairs { "events", "metrics" } do
   listing[kind], hidden = shown, hidden + #listing[kind] - #shown
 end
 if options.format == "json" then
-  listing.schema = 1
   io.write(lupe.json.encode(listing), "\n")
   return
 end

@@ -13,6 +13,7 @@ local catalogue = require "lupe.events.catalogue"
 ---@field reason? string
 
 ---@class lupe.Listing
+---@field schema integer
 ---@field events lupe.Listed[]
 ---@field metrics lupe.ListedMetric[]
 ---@field notes lupe.Note[] a source that cannot be listed
@@ -94,14 +95,14 @@ return function(options)
     end
   end
 
-  local listing = { events = {}, metrics = {}, notes = {} }
+  local listing = { schema = 1, events = {}, metrics = {}, notes = {} }
   for _, source in ipairs { "metric", unpack(catalogue.SOURCES) } do
     if not chosen[1] or any_matches({ source }, chosen) then
       local listed, reason
       if source == "metric" then
         listed = metrics_of(machine)
       else
-        listed, reason = catalogue.from(machine, source)
+        listed, reason = catalogue.from(machine, source --[[@as lupe.EventSource]])
       end
       table.move(listed, 1, #listed, #entries + 1, entries)
       local text = reason and ("%s events are not listed: %s"):format(source, reason)

@@ -23,9 +23,8 @@ local function begin(path)
   -- The name is new each time, since a killed process leaves its file behind and pids recur.
   local temporary = kind == "file" and ("%s.%d-%.0f.tmp"):format(target, core.getpid(), core.now_ns()) or nil
   local file, message, errno = core.open(temporary or path, temporary and "create" or "append")
-  return file or refuse(path, message, errno), --[[@as lupe.core.File]]
-    temporary,
-    target
+  local opened = file or refuse(path, message, errno) --[[@as lupe.core.File]]
+  return opened, temporary, target
 end
 
 ---Refuses now if `write` could not make its file later.

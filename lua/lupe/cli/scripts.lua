@@ -69,11 +69,8 @@ function M.find(word)
   end
   local hint = core.stat(word) and (" To run that file, write ./%s."):format(text.printable(word))
     or require "lupe.suggest"(name, names)
-  return require("lupe.failure").raise(
-    "there is no command %s.%s\n`lupe --help` lists the commands.",
-    text.quoted(word),
-    hint
-  )
+  local unknown = "there is no command %s.%s\n`lupe --help` lists the commands."
+  return require("lupe.failure").raise(unknown, text.quoted(word), hint), false
 end
 
 return M

@@ -9,6 +9,7 @@ local M = {}
 ---@field name string as `-e` takes it
 ---@field source lupe.EventSource
 ---@field aliases? string[] other spellings
+---@field groups? string[] only a metric has them
 ---@field pmus? string[] the PMUs that name it
 ---@field terms? string its encoding on the first of them
 ---@field unit? string
@@ -121,7 +122,7 @@ function M.names(machine, pmu)
     for _, event in ipairs(M.from(machine, source)) do
       local applies = not pmu or pmu.kind == "core" and (source == "hardware" or source == "cache")
       for _, name in ipairs(pmu and event.pmus or {}) do
-        applies = applies or pmu and pmu:answers_to(name)
+        applies = applies or pmu ~= nil and pmu:answers_to(name)
       end
       for _, name in ipairs(applies and { event.name, unpack(event.aliases or {}) } or {}) do
         names[#names + 1] = name:match "/(.*)/" or name

@@ -5,7 +5,7 @@ local WORDS = { config = true, config1 = true, config2 = true, config3 = true }
 local LARGEST = "18446744073709551615"
 
 ---@param text string decimal, or hex after 0x
----@return ffi.cdata*? value nil unless it is a number that fits 64 bits
+---@return any value a uint64, or nil unless the text is a number that fits one
 function M.number(text)
   local hex, decimal = text:match "^0[xX]0*(%x+)$", text:match "^0*(%d+)$"
   if hex and #hex > 16 or decimal and (#decimal > #LARGEST or #decimal == #LARGEST and decimal > LARGEST) then
@@ -111,7 +111,7 @@ function M.event(pmu, terms, alias)
     end
   end
 
-  local attributes = { type = pmu.type }
+  local attributes = { type = pmu.type } ---@type table<string, any>
   for word, value in pairs(words) do
     attributes[word] = M.hex(value)
   end

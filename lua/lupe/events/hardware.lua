@@ -20,7 +20,7 @@ end
 local function from_tables(pmu, name)
   for _, entry in ipairs(require("lupe.tables").event(pmu.machine, name) or {}) do
     if pmu:answers_to(entry.pmu) then
-      return entry
+      return entry --[[@as lupe.Alias]]
     end
   end
 end
@@ -90,8 +90,8 @@ end
 local function on_pmu(request, pmu)
   local terms, name = {}, nil
   for _, term in ipairs(request.terms) do
-    local word = not term.value and not pmu:field(term.name) and term.name
-    word = word or term.name == "event" and term.value and term.value:find "^%a" and term.value
+    local bare = not term.value and not pmu:field(term.name) and term.name
+    local word = bare or term.name == "event" and term.value and term.value:find "^%a" and term.value
     if word and not name then
       name = word
     else
@@ -110,7 +110,9 @@ local function on_pmu(request, pmu)
   end
   local alias = pmu:alias(name) or from_tables(pmu, name)
   local raw = not alias and raw_code(name)
-  alias = alias or raw and { source = "raw", terms = "config=" .. raw[1].value }
+  if raw then
+    alias = { source = "raw", terms = "config=" .. raw[1].value }
+  end
   return alias and encoded(request, pmu, terms, alias) or nil, name
 end
 

@@ -25,7 +25,7 @@ function M.model_of(pmu)
     local part = id:match(family[1])
     for model, parts in pairs(part and family or {}) do
       if model ~= 1 and (" " .. parts .. " "):find(" " .. part .. " ", 1, true) then
-        return model
+        return model --[[@as string]]
       end
     end
   end

@@ -38,7 +38,7 @@ local function try(need, attributes, target, success)
   elseif errno ~= "EACCES" and errno ~= "EPERM" and errno ~= "ENOSYS" then
     return "no", message or ""
   end
-  local found = obstacle.find(need, errno)
+  local found = obstacle.find(need, errno --[[@as string]])
   return "no", found.cause, found.command
 end
 
@@ -151,7 +151,7 @@ local function fast_reads(machine)
 end
 
 ---@type lupe.Check
-local function tracepoints()
+local function tracepoints(machine)
   local tracefs = require "lupe.machine.tracefs"
   local folder, found = tracefs.events_folder()
   local all = folder and tracefs.find(folder, "*", "*") or {}
@@ -159,7 +159,7 @@ local function tracepoints()
   if found then
     return "no", found.cause, found.command
   end
-  local status, text, fix = kernel()
+  local status, text, fix = kernel(machine)
   return status, status == "ok" and #all .. " can be counted" or text, fix
 end
 

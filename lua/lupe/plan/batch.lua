@@ -26,9 +26,9 @@ return function(plan)
   local groups, open_batches = {}, {}
   for _, group in ipairs(plan.groups) do
     local key = can_join(group) and sites_of(group)
-    local batch = open_batches[key]
+    local batch = open_batches[key] ---@type lupe.Group?
     if key and batch and #batch.events < MAX_MEMBERS then
-      batch.events[#batch.events + 1] = group.events[1]
+      table.insert(batch.events, group.events[1])
       batch.handle, group.handle = batch.handle and batch.handle:close(), group.handle and group.handle:close()
     else
       groups[#groups + 1], open_batches[key] = group, key and group or nil

@@ -95,7 +95,7 @@ function M.split(plan, group, why)
     end
   end
   local regrouped = require "lupe.plan.regrouped"
-  local name = group.text or "{" .. table.concat(regrouped.names(group), ",") .. "}"
+  local name = group.text or ("{%s}"):format(table.concat(regrouped.names(group), ","))
   local text = ("%s %s, so it became %s"):format(name, why, regrouped.show(parts))
   plan:note("regrouped", group.text and "warning" or "info", text)
   return parts

@@ -25,15 +25,15 @@ local DETAILS = {
 local function slots_group(plan, events, with_slots)
   for _, event in ipairs(events) do
     if event.kind == "core" and require("lupe.plan.slots").role(event, plan.machine) then
-      local position, config, modifiers = 1, event.attributes.config, event.row.modifiers
+      local position, config, modifiers = 1, event.attributes.config or "0x0", event.row.modifiers
       while
         with_slots[position] and (with_slots[position].has[config] or with_slots[position].modifiers ~= modifiers)
       do
         position = position + 1
       end
-      with_slots[position] = with_slots[position] or { modifiers = modifiers, has = {} }
-      with_slots[position].has[config] = true
-      return with_slots[position]
+      local group = with_slots[position] or { modifiers = modifiers, has = {} }
+      with_slots[position], group.has[config] = group, true
+      return group
     end
   end
 end
@@ -122,7 +122,8 @@ return function(options)
     end
     wants_topdown = defaults.topdown and can_show_topdown(plan)
   end
-  for _, list in ipairs(not options.null and options.events or {}) do
+  local lists = not options.null and options.events or {} --[[@as lupe.EventList[] ]]
+  for _, list in ipairs(lists) do
     local first = #plan.groups + 1
     add_list(plan, list.text, list --[[@as lupe.RowSettings]], with_slots)
     if list.filter then

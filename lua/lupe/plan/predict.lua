@@ -96,7 +96,7 @@ end
 ---@param registers table<string, string[]> the values held so far, by kind
 ---@return boolean
 local function takes_register(event, registers)
-  local code, value = event.attributes.config:sub(-2), event.attributes.config1
+  local code, value = tostring(event.attributes.config):sub(-2), tostring(event.attributes.config1)
   local kind = OFFCORE_CODES[code] and "offcore" or code == "cd" and "latency" or "frontend"
   local values = registers[kind] or {}
   registers[kind], values[#values + 1] = values, values[1] ~= value and values[2] ~= value and value or nil

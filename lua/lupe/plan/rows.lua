@@ -104,7 +104,7 @@ end
 ---Adds the groups that count these events as nearly together as the kernel allows.
 ---@param plan lupe.Plan
 ---@param events lupe.Event[]
----@param like? { weak: boolean?, text: string? }
+---@param like? { weak: boolean?, text: string?, cpus: integer[]?, cgroups: lupe.Cgroup[]? }
 function M.add_groups(plan, events, like)
   if not events[1] then
     return

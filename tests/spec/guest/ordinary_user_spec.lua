@@ -22,7 +22,8 @@ describe("on a real kernel with Debian's settings, an ordinary user #guest", fun
   local before = as_user "doctor --format json"
   -- Sorted so that the lowest paranoid level comes last.
   boot:add [[
-    su user -c 'lupe doctor' | sed -nE 's/ *fix: +sudo (sysctl|mount)/\1/p' | sort -r | sed "s/\$(id -g)/$(id -g user)/" | sh
+    su user -c 'lupe doctor' | sed -nE 's/ *fix: +sudo (sysctl|mount)/\1/p' | sort -r |
+      sed "s/\$(id -g)/$(id -g user)/" | sh
   ]]
   local after = as_user "doctor --format json"
   it("is told commands that cure everything but probes and the catalogue", function()

@@ -87,7 +87,10 @@ describe("a machine", function()
   end)
 
   it("counts its packages, cores and CPUs", function()
-    assert.same({ packages = 2, dies = 2, cores = 112, cpus = 224, cpus_online = 224 }, open("sapphirerapids-2s"):size())
+    assert.same(
+      { packages = 2, dies = 2, cores = 112, cpus = 224, cpus_online = 224 },
+      open("sapphirerapids-2s"):size()
+    )
   end)
 
   it("keeps offline CPUs out of its PMUs", function()

@@ -93,7 +93,8 @@ local function check(scenario, fault)
   local total
   for line in run.stderr:gmatch "[^\n]+" do
     -- A failed write leaves half a line.
-    total = line:find '^{.*"kind": ?"total".*}$' and (run.status == 3 or fault.call ~= "write") and lupe.decode(line) or total
+    total = line:find '^{.*"kind": ?"total".*}$' and (run.status == 3 or fault.call ~= "write") and lupe.decode(line)
+      or total
   end
   if total then
     check_numbers(scenario, total)
@@ -122,7 +123,8 @@ for _, scenario in ipairs(SCENARIOS) do
       for call, failures in pairs(FAILURES) do
         for nth = 1, made[call] or 0 do
           for _, failure in ipairs(failures) do
-            local fault = { call = call, nth = nth, short = failure == SHORT, errno = failure ~= SHORT and failure or nil }
+            local fault =
+              { call = call, nth = nth, short = failure == SHORT, errno = failure ~= SHORT and failure or nil }
             local survived, problem = pcall(check, scenario, fault)
             problems[#problems + 1] = not survived and ("%s %d, %s: %s"):format(call, nth, failure, problem) or nil
             tried = tried + 1

@@ -80,7 +80,10 @@ end)
 describe("events on CPUs", function()
   it("are scaled one by one, and then added", function()
     local result = sim.json("alderlake-hybrid", { "stat", "-C", "0,16", "-e", "instructions", WORK }, {
-      counts = { { pmu = "cpu_core", reading = { 1000, 80e6, 20e6 } }, { pmu = "cpu_atom", reading = { 500, 80e6, 80e6 } } },
+      counts = {
+        { pmu = "cpu_core", reading = { 1000, 80e6, 20e6 } },
+        { pmu = "cpu_atom", reading = { 500, 80e6, 80e6 } },
+      },
     })
     assert.same({ 4500, "estimated" }, { result.counts[1].value, result.counts[1].status })
   end)
