@@ -71,7 +71,7 @@ function M.zsh(command)
   }
   for _, option in ipairs(command.options) do
     local kind, help = value_kind(option), option.help:gsub("[][\\]", "\\%0")
-    local action = kind and (ZSH_ACTIONS[kind] or "(" .. kind .. ")")
+    local action = kind and (ZSH_ACTIONS[kind] or ("(%s)"):format(kind))
     local value = kind and (":%s:%s"):format(option.value:gsub(":", "\\:"), action) or ""
     table.insert(lines, quoted(("*--%s%s[%s]%s"):format(option.long, kind and "=" or "", help, value)))
     lines[#lines + 1] = option.short and quoted(("*-%s%s[%s]%s"):format(option.short, kind and "+" or "", help, value))
@@ -100,7 +100,8 @@ function M.fish(command)
   local start = ("complete -c lupe -n '__lupe_wants_option %s'"):format(command.name)
   for _, option in ipairs(command.options) do
     local kind, short = value_kind(option), option.short and " -s " .. option.short or ""
-    local value = kind and (kind == "files" and " -r " or " -x ") .. (FISH_ARGUMENTS[kind] or "-a " .. quoted(kind))
+    local arguments = kind and (FISH_ARGUMENTS[kind] or ("-a " .. quoted(kind)))
+    local value = kind and (kind == "files" and " -r " or " -x ") .. arguments
     local help = quoted((option.help:gsub("\\", "\\\\")))
     table.insert(lines, ("%s -l %s%s -d %s%s"):format(start, option.long, short, help, value or ""))
     valued[#valued + 1] = kind and "--" .. option.long .. (option.short and " -" .. option.short or "")

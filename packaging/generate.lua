@@ -50,7 +50,7 @@ end
 
 local overview, commands = ask "--help", {}
 for i = 3, #arg do
-  local command = lupe.json.decode(ask(arg[i] .. " --help=json"))
+  local command = lupe.json.decode(ask(arg[i] .. " --help=json")) --[[@as packaging.Command?]]
     or lupe.fail("`lupe %s --help=json` does not describe the command", arg[i])
   command.purpose = overview:match("\n  " .. arg[i]:gsub("%p", "%%%0") .. " +([^\n]*)")
   table.insert(commands, command)
