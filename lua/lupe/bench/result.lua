@@ -40,8 +40,8 @@ local function row_named(benchmark, name)
     end
     names[i], loosely = row.name, loosely or row.name:gsub(":%a+$", ""):lower() == name:lower() and row
   end
-  return loosely
-    or failure.raise("%s was not counted in this benchmark.%s", text.quoted(name), require "lupe.suggest"(name, names)) --[[@as any]]
+  local hint = not loosely and require "lupe.suggest"(name, names)
+  return loosely or failure.raise("%s was not counted in this benchmark.%s", text.quoted(name), hint)
 end
 
 ---An event's count per call, or a metric's value.
