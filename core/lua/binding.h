@@ -52,6 +52,7 @@ void bind_json(lua_State *L);
 void bind_path(lua_State *L);
 void bind_pfm(lua_State *L);
 void bind_process(lua_State *L);
+void bind_screen(lua_State *L);
 void bind_system(lua_State *L);
 void bind_text(lua_State *L);
 void bind_wait(lua_State *L);

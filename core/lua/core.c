@@ -15,6 +15,7 @@ int luaopen_lupe_core(lua_State *L)
     bind_path(L);
     bind_pfm(L);
     bind_process(L);
+    bind_screen(L);
     bind_system(L);
     bind_text(L);
     bind_wait(L);

@@ -53,6 +53,7 @@ local M = {}
 ---@field on_total? fun(result: lupe.Result) called while signals are still held
 ---@field on_open? fun(plan: lupe.Plan) internal: called before each run, once its counters are open
 ---@field on_resize? fun() called when the terminal changes its size
+---@field listeners? table<lupe.core.File, fun(): boolean?> the library's own: called when readable; false ends the run
 
 ---Marks options that came from a command line, where a script's own stand among these.
 M.FROM_COMMAND_LINE = {}

@@ -1,4 +1,4 @@
----Writing a file so that a reader, or a crash, finds the old text or the new and nothing between.
+---Writing a file so that a reader, or a crash of lupe, finds the old text or the new and nothing between.
 local core = require "lupe.core"
 local failure = require "lupe.failure"
 
@@ -10,50 +10,74 @@ local M = {}
 local function refuse(path, message, errno)
   local text = require "lupe.text"
   local cause = (message or ""):gsub("^.*: ", "")
-  failure.refuse(errno, ("cannot write %s: %s"):format(text.quoted(path), text.printable(cause)))
+  failure.refuse(errno, ("cannot write %s: %s"):format(text.printable(path), text.printable(cause)))
 end
 
 ---@param path string
----@return lupe.core.File file
----@return string? temporary its name, unless it is a device or a pipe, which is written directly
----@return string target
-local function begin(path)
-  local target = core.real_path(path) or path
-  local kind = (core.stat(path) or {}).kind or "file"
-  -- The name is new each time, since a killed process leaves its file behind and pids recur.
-  local temporary = kind == "file" and ("%s.%d-%.0f.tmp"):format(target, core.getpid(), core.now_ns()) or nil
-  local file, message, errno = core.open(temporary or path, temporary and "create" or "append")
-  local opened = file or refuse(path, message, errno) --[[@as lupe.core.File]]
-  return opened, temporary, target
-end
-
----Refuses now if `write` could not make its file later.
----@param path string
-function M.check(path)
-  if path == "" then
-    failure.raise "the name of the file to write is empty"
-  elseif (core.stat(path) or {}).kind ~= "other" then
-    local file, temporary = begin(path)
-    file:close()
-    os.remove(temporary or "")
-  end
+---@return string name that is new each time, since a killed process leaves its file behind and pids recur
+local function temporary_for(path)
+  return ("%s.%d-%.0f.tmp"):format(path, core.getpid(), core.now_ns())
 end
 
 ---@param path string
+---@param mode "create"|"append"
 ---@param bytes string
-function M.write(path, bytes)
-  local file, temporary, target = begin(path)
-  local ok, message, errno = file:write(bytes)
-  local is_closed, late_message, late_errno = file:close()
-  if ok and not is_closed then
-    ok, message, errno = nil, late_message, late_errno
-  elseif ok and temporary then
-    ok, message = os.rename(temporary, target)
+---@return true?, string? message, string? errno
+local function fill(path, mode, bytes)
+  local file, message, errno = core.open(path, mode)
+  if not file then
+    return nil, message, errno
   end
+  local ok, why, code = file:write(bytes)
+  local is_closed, late_why, late_code = file:close()
+  return ok and is_closed, why or late_why, code or late_code
+end
+
+---@param path string
+---@param bytes? string nil only tries
+local function replace(path, bytes)
+  local temporary = temporary_for(path)
+  -- No signal may leave the unfinished file behind.
+  failure.check(core.hold_signals())
+  local ok, message, errno = fill(temporary, "create", bytes or "")
+  if ok and bytes then
+    ok, message = os.rename(temporary, path)
+  end
+  os.remove(temporary)
+  core.release_signals()
   if not ok then
-    os.remove(temporary or "")
     refuse(path, message, errno)
   end
 end
+
+---Refuses now if the file could not be written later.
+---@param path string
+function M.check(path)
+  local kind = (core.stat(path) or {}).kind
+  if path == "" then
+    failure.raise "the name of the file to write is empty"
+  elseif kind == "directory" then
+    refuse(path, "it is a folder", "EISDIR")
+  elseif kind ~= "other" then
+    replace(core.real_path(path) or path)
+  end
+end
+
+---Follows links, and writes straight to a device or a pipe.
+---@param path string
+---@param bytes string
+function M.write(path, bytes)
+  if (core.stat(path) or {}).kind ~= "other" then
+    return replace(core.real_path(path) or path, bytes)
+  end
+  local ok, message, errno = fill(path, "append", bytes)
+  if not ok then
+    refuse(path, message, errno)
+  end
+end
+
+---Replaces whatever has the name, even a link.
+---@type fun(path: string, bytes: string)
+M.write_unresolved = replace
 
 return M

@@ -227,6 +227,24 @@ function File:close() end
 ---@return string?, string? message, string? errno
 function core.read_file(path, limit) end
 
+---@return lupe.core.File? reader, any writer, string? errno
+function core.pipe() end
+
+---A terminal's alternate screen. It is given back on `close`, and when a signal stops or ends the process.
+---@class lupe.core.Screen
+local Screen = {}
+
+---@param descriptor integer
+---@return lupe.core.Screen
+function core.screen(descriptor) end
+
+---Takes the screen if need be, and writes. In the background it does neither.
+---@param bytes string
+---@return true?, string? message, string? errno
+function Screen:draw(bytes) end
+
+function Screen:close() end
+
 ---@param descriptor integer
 ---@return boolean
 function core.is_terminal(descriptor) end

@@ -14,6 +14,17 @@ M.events = flags.events
 ---The options that choose what is counted and when: a command, -a, -p, -A, -I, -r and others.
 M.targets = flags.targets
 
+---Those of `targets` that suit a run which reports at intervals until it is ended.
+---@return lupe.Flag[]
+function M.live_targets()
+  local live = { title = flags.targets.title, takes_command = true }
+  for _, flag in ipairs(flags.targets) do
+    live[#live + 1] = not (" delay control repeat pre post sync "):find(" " .. flag.long .. " ", 1, true) and flag
+      or nil
+  end
+  return live
+end
+
 ---The options that choose the format and its destination: --format, -x, -j, -o and others.
 M.output = flags.output
 

@@ -92,6 +92,30 @@ function Loop:next_due()
   return first
 end
 
+---@return lupe.core.File[]
+function Loop:inputs()
+  local files = { self.control and self.control.input }
+  for file in pairs(self.options.listeners or {}) do
+    files[#files + 1] = file
+  end
+  return files
+end
+
+---@param file lupe.core.File
+function Loop:on_readable(file)
+  local listeners = self.options.listeners or {}
+  if not listeners[file] then
+    return self.control:serve(function(verb, event)
+      self:obey(verb, event)
+    end)
+  elseif listeners[file]() == false then
+    listeners[file] = nil
+    if not self.cut_short then
+      self:cut()
+    end
+  end
+end
+
 ---@param loop table the fields of a Loop, up to `tick`
 ---@param began_ns number
 ---@return lupe.Loop loop with how it ended
@@ -106,16 +130,15 @@ return function(loop, began_ns)
   setmetatable(loop, Loop)
   while not loop.is_over do
     local name = loop:next_due()
-    local input = loop.control and loop.control.input
-    local cause, detail, extra = core.wait(loop.due[name], input and { input })
+    -- A file that is always readable must not put a deadline off.
+    local is_due = options.listeners and core.now_ns() >= (loop.due[name] or NEVER)
+    local cause, detail, extra = core.wait(loop.due[name], not is_due and loop:inputs() or nil)
     if failure.check(cause, detail, extra) == "signal" then
       loop:on_signal(detail, extra)
     elseif cause == "deadline" then
       loop:on_deadline(name)
     else
-      loop.control:serve(function(verb, event)
-        loop:obey(verb, event)
-      end)
+      loop:on_readable(detail)
     end
   end
   return loop
