@@ -139,6 +139,24 @@ function lupe.compare(options)
   return ok and outcome or error(outcome, 0)
 end
 
+---Like `lupe.stat`, with a live view on the terminal. With no target it counts all CPUs.
+---@param options lupe.WatchOptions
+---@return lupe.Result? result
+---@return string? message
+---@return string? errno
+function lupe.watch(options)
+  return failure.returning(require "lupe.watch", options)
+end
+
+---Keeps a file in Prometheus's text format up to date, until the target ends or a signal arrives.
+---@param options lupe.ExportOptions
+---@return integer? exit_status the command's, or 0
+---@return string? message
+---@return string? errno
+function lupe.export(options)
+  return failure.returning(require "lupe.export", options)
+end
+
 ---A Result as text in one of `lupe.formats`, or in the format that a Lua file returns.
 ---@param result lupe.Result
 ---@param format? string "text" by default
