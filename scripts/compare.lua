@@ -12,13 +12,14 @@ local options, commands = lupe.cli.parse {
       { long = "rounds", short = "r", value = "N", type = "integer", least = 2,
         help = "run each command N times; by default at least 10 times and for 3 seconds" },
       { long = "time", value = "SECONDS", key = "seconds", type = "number", help = "start no round after this time" },
-      { long = "warmup", short = "w", value = "N", type = "integer", help = "rounds to run first, uncounted; 1 by default" },
+      { long = "warmup", short = "w", value = "N", type = "integer",
+        help = "rounds to run first, uncounted; 1 by default" },
       { long = "seed", value = "N", type = "integer", help = "repeat the order of an earlier comparison" },
       { long = "pin", value = "CPUS", help = "keep the commands on these CPUs, as in 0-3,8" },
       { long = "shell", help = "run the commands with /bin/sh, whose own start is then counted too" },
       { long = "sweep", value = "NAME=VALUES", key = "sweeps", many = true,
         help = "put each of 1,2,4 or 1..8 in place of {NAME}" },
-      { long = "label", short = "l", value = "NAME", key = "labels", many = true, help = "name the commands, in order" },
+      { long = "label", short = "l", value = "NAME", key = "labels", many = true, help = "name each command in turn" },
       { long = "pre", value = "COMMAND", help = "run this shell command before each run" },
       { long = "post", value = "COMMAND", help = "run this shell command after each run" },
       { long = "show-output", help = "do not discard what the commands write" },
@@ -28,7 +29,7 @@ local options, commands = lupe.cli.parse {
       title = "Baselines and limits",
       { long = "save", value = "FILE", help = "keep every run, for --baseline or `lupe report`" },
       { long = "baseline", value = "FILE", help = "compare with the runs that --save kept" },
-      { long = "fail-above", value = "MEASURE=N%", many = true, help = "exit with 1 if it surely rose by more than N%" },
+      { long = "fail-above", value = "MEASURE=N%", many = true, help = "exit with 1 if it surely rose more than N%" },
     },
     {
       title = "Output",
@@ -42,7 +43,7 @@ local options, commands = lupe.cli.parse {
   },
 }
 if not commands[1] then
-  lupe.fail "name the commands, each in quotes, as in `lupe compare 'ls' 'ls -l'`.\n`lupe compare --help` lists the options."
+  lupe.fail "name the commands, each in quotes, as in `lupe compare 'ls' 'ls -l'`; --help lists the options"
 end
 
 local output = lupe.cli.open_output { output = options.output, append = options.append, log_fd = options.log_fd }

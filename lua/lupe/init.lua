@@ -132,11 +132,7 @@ end
 ---@return string? errno ECANCELED if a command failed
 ---@return integer? status the exit status that tells of the failure, if not 125
 function lupe.compare(options)
-  local ok, outcome = pcall(require "lupe.compare.run", options)
-  if not ok and failure.is(outcome) and outcome.errno then
-    return nil, outcome.message, outcome.errno, outcome.status
-  end
-  return ok and outcome or error(outcome, 0)
+  return failure.returning(require "lupe.compare.run", options)
 end
 
 ---Like `lupe.stat`, with a live view on the terminal. With no target it counts all CPUs.

@@ -18,8 +18,9 @@ M.targets = flags.targets
 ---@return lupe.Flag[]
 function M.live_targets()
   local live = { title = flags.targets.title, takes_command = true }
-  for _, flag in ipairs(flags.targets) do
-    live[#live + 1] = not (" delay control repeat pre post sync "):find(" " .. flag.long .. " ", 1, true) and flag
+  local unsuited = { delay = true, control = true, ["repeat"] = true, pre = true, post = true, sync = true }
+  for _, flag in ipairs(flags.targets --[[@as lupe.Flag[] ]]) do
+    live[#live + 1] = not unsuited[flag.long] and flag
       or nil
   end
   return live

@@ -110,6 +110,12 @@ local function settings_of(options, all_text)
   return settings
 end
 
+---@param command string|string[]
+---@return string
+local function line_of(command)
+  return type(command) == "table" and table.concat(command, " ") or tostring(command)
+end
+
 ---@class lupe.Candidate
 ---@field name string
 ---@field command string[]
@@ -127,7 +133,7 @@ local function candidate_of(given, name, setting, options)
   local function filled(text)
     return text and (text:gsub("{([%w_]+)}", setting))
   end
-  local words = type(given) == "table" and given or options.shell and { "/bin/sh", "-c", given } or words_of(given)
+  local words = type(given) == "table" and given or options.shell and { "/bin/sh", "-c", given } or words_of(line_of(given))
   local candidate = { command = {}, parameters = setting, pre = filled(options.pre), post = filled(options.post) }
   for i, word in ipairs(words) do
     candidate.command[i] = filled(word)
@@ -135,7 +141,7 @@ local function candidate_of(given, name, setting, options)
   if not words[1] then
     failure.raise "one of the commands is empty"
   end
-  candidate.name = filled(name or type(given) == "table" and table.concat(given, " ") or given)
+  candidate.name = filled(name or line_of(given))
   return candidate
 end
 
@@ -150,7 +156,7 @@ return function(options)
     failure.raise "there are more labels than commands"
   end
   for _, command in ipairs(given) do
-    texts[#texts + 1] = type(command) == "table" and table.concat(command, " ") or command
+    texts[#texts + 1] = line_of(command)
   end
   local candidates = {}
   for _, setting in ipairs(settings_of(options, table.concat(texts, " "))) do

@@ -37,8 +37,9 @@ return function(comparison)
       local fields = {
         position, command.name, parameters_of(command), command.saved, command.against,
         measure.name, measure.unit, measure.status, measure.reason, #measure.runs,
-        measure.mean, measure.deviation, measure.min, measure.median, measure.max, measure.outliers and #measure.outliers,
-        change.difference, change.low, change.high, change.percent, change.percent_low, change.percent_high, change.verdict,
+        measure.mean, measure.deviation, measure.min, measure.median, measure.max,
+        measure.outliers and #measure.outliers, change.difference, change.low, change.high,
+        change.percent, change.percent_low, change.percent_high, change.verdict,
       }
       for i = 1, COLUMNS do
         fields[i] = field(fields[i])

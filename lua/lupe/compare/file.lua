@@ -36,7 +36,8 @@ local SHAPE = {
     },
   },
   gates = {
-    ["#"] = { measure = "string", limit_percent = "number", command = "number", outcome = "string", reason = "string?" },
+    ["#"] = {
+ measure = "string", limit_percent = "number", command = "number", outcome = "string", reason = "string?" },
   },
   notes = { ["#"] = { kind = "string", level = "string", text = "string" } },
 }
@@ -114,7 +115,7 @@ local function flaw_in(value)
     end
     for _, measure in ipairs(command.measures) do
       for _, run in pairs(measure.runs or { 1 / 0 }) do
-        if not (math.abs(run) < 1e100) then
+        if run ~= run or math.abs(run) >= 1e100 then
           return ("the runs of %s are missing or not finite"):format(text.quoted(measure.name))
         end
       end

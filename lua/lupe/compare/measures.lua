@@ -9,10 +9,16 @@ local M = {}
 -- The kernel adds up resident pages in batches, so two readings of the same memory differ by this much.
 local RSS_TOLERANCE_BYTES = 384 * 1024
 
----@alias lupe.Reading { name: string, event: string?, unit: string, value: number?, status: lupe.Status, reason: string? }
+---@class lupe.RunValue
+---@field name string
+---@field event? string
+---@field unit string
+---@field value? number
+---@field status lupe.Status
+---@field reason? string
 
 ---@param result lupe.Result
----@return lupe.Reading[]
+---@return lupe.RunValue[]
 function M.read(result)
   local readings = {
     { name = "wall_time", unit = "s", value = result.elapsed_s, status = "counted" },
@@ -35,7 +41,7 @@ function M.read(result)
 end
 
 ---@param measures lupe.Measure[] gain one run each
----@param readings lupe.Reading[]
+---@param readings lupe.RunValue[]
 ---@param round integer
 function M.add(measures, readings, round)
   local by_name, first_of_name = {}, {}

@@ -77,7 +77,7 @@ end
 ---@param candidates lupe.Candidate[]
 ---@param counting lupe.Options for each run
 ---@param options lupe.CompareOptions
----@param check fun(readings: lupe.Reading[]) sees the first run, and may raise
+---@param check fun(readings: lupe.RunValue[]) sees the first run, and may raise
 ---@return lupe.Rounds
 return function(candidates, counting, options, check)
   local rounds, notes, order, floor_bytes = { done = 0, measures = {}, notes = {} }, {}, {}, 0
@@ -88,7 +88,7 @@ return function(candidates, counting, options, check)
   local least, most, seconds = budget_of(options)
   local began_ns, is_checked = core.now_ns(), false
 
-  ---@return lupe.Reading[][]? readings nil after an interrupt
+  ---@return lupe.RunValue[][]? readings nil after an interrupt
   local function play(round)
     local readings = {}
     shuffle(order)

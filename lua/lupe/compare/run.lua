@@ -21,7 +21,7 @@ local is = require("lupe.options").checks
 ---@field baseline? string a saved comparison
 ---@field save? string a file
 ---@field fail_above? string[] limits, as in "page-faults=2%"
----@field on_progress? fun(round: integer, expected: integer, name: string) before each run; warm-up rounds are 0 or less
+---@field on_progress? fun(round: integer, expected: integer, name: string) before each run; warm-up is round 0 or less
 
 local texts = is.list_of(is.text, "a string or a list of strings", true)
 local words = is.list_of(is.word, "")

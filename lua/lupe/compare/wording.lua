@@ -27,7 +27,8 @@ end
 ---@return string change
 ---@return string interval
 local function change_words(change, unit)
-  local middle, low, high, write = change.percent, change.percent_low, change.percent_high, nil
+  local middle, low, high = change.percent, change.percent_low, change.percent_high
+  local write
   if middle and low and high then
     -- Enough decimals to show on which side of 0 the interval ends.
     local nearest = change.verdict == "no difference found" and 1 or math.min(math.abs(low), math.abs(high))

@@ -6,11 +6,11 @@ local text = require "lupe.text"
 -- A cgroup's last counts stay this long after it has gone, so that a scrape can still find them.
 local LINGER_UPDATES = 10
 
----@alias lupe.Family { name: string, type: "counter"|"gauge", help: string }
+---@alias lupe.SeriesFamily { name: string, type: "counter"|"gauge", help: string }
 
 local FAMILIES = {}
 
----@return lupe.Family
+---@return lupe.SeriesFamily
 local function family(name, kind, help)
   FAMILIES[#FAMILIES + 1] = { name = name, type = kind, help = help }
   return FAMILIES[#FAMILIES]
@@ -42,10 +42,11 @@ local PLACE_LABELS =
 ---@field labels string
 ---@field value number
 ---@field updated integer
+---@field is_hidden? boolean
 
 ---@class lupe.Ledger
 ---@field package fixed string the labels of every series, each after a comma
----@field package series table<lupe.Family, lupe.Sampled[]|table<string, lupe.Sampled>>
+---@field package series table<lupe.SeriesFamily, lupe.Sampled[]|table<string, lupe.Sampled>>
 ---@field package updates integer
 local Ledger = {}
 Ledger.__index = Ledger
@@ -69,14 +70,14 @@ end
 ---@return string
 local function place_labels(where)
   local labels = ""
-  for _, name in ipairs(where and PLACE_LABELS or {}) do
-    labels = where[name] and labels .. label(name, where[name]) or labels
+  for _, name in ipairs(PLACE_LABELS) do
+    labels = where and where[name] and labels .. label(name, where[name]) or labels
   end
   return labels
 end
 
 ---A counter rises by the value, and a gauge becomes it. An event that stands twice in a result is taken once.
----@param of lupe.Family
+---@param of lupe.SeriesFamily
 ---@param labels string
 ---@param value? number
 function Ledger:put(of, labels, value)

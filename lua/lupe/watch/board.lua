@@ -29,6 +29,7 @@ local HISTORY = 200
 ---@field warnings string[]
 ---@field package column_named table<string, lupe.Column>
 ---@field package place_of table<lupe.Bucket, lupe.BoardPlace>
+---@field package has_warned table<string, true>
 ---@field package updates integer
 local Board = {}
 Board.__index = Board
@@ -89,8 +90,8 @@ function Board:update(result)
     end
   end
   for _, note in ipairs(result.notes) do
-    if note.level == "warning" and not self.warnings[note.text] then
-      self.warnings[#self.warnings + 1], self.warnings[note.text] = note.text, true
+    if note.level == "warning" and not self.has_warned[note.text] then
+      self.warnings[#self.warnings + 1], self.has_warned[note.text] = note.text, true
     end
   end
 end
@@ -127,6 +128,7 @@ end
 
 ---@return lupe.Board
 return function()
-  local board = { columns = {}, places = {}, warnings = {}, column_named = {}, place_of = {}, updates = 0 }
+  local board = { columns = {}, places = {}, warnings = {}, updates = 0 }
+  board.column_named, board.place_of, board.has_warned = {}, {}, {}
   return setmetatable(board, Board)
 end

@@ -157,7 +157,7 @@ return function(board, view)
   local result, remarks = board.result, remarks_of(board)
   local is_live = not result or result.kind == "interval"
   local keys = is_live and (board.is_split and "; ←→ sort, q quits" or "; q quits") or ""
-  local state = not result and "starting" or (is_live and "%.1f s" or "totals of %.2f s"):format(result.end_s)
+  local state = result and (is_live and "%.1f s" or "totals of %.2f s"):format(result.end_s) or "starting"
   local remark_count = is_live and math.min(#remarks, MOST_REMARKS, math.floor(view.height / 4)) or 0
   local count, room = board.is_split and #board.places or #board.columns, math.max(1, view.height - 2 - remark_count)
   view.skipped = math.max(0, math.min(view.skipped, count - room))

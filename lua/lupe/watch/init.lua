@@ -64,10 +64,10 @@ end
 ---@param options lupe.WatchOptions
 ---@return string
 local function title_of(options)
-  local tasks = options.pids or options.tids
+  local tasks, cpus = options.pids or options.tids, options.cpus
   return tasks and (options.pids and "process " or "thread ") .. table.concat(tasks, ",")
     or (options.cgroups or options.event_cgroups) and "cgroups"
-    or options.cpus and "CPUs " .. (type(options.cpus) == "table" and table.concat(options.cpus, ",") or options.cpus)
+    or cpus and "CPUs " .. (type(cpus) == "table" and table.concat(cpus, ",") or cpus)
     or options.all_cpus and "all CPUs"
     or table.concat(options.command, " ")
 end
