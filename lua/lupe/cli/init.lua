@@ -19,9 +19,10 @@ M.targets = flags.targets
 function M.live_targets()
   local live = { title = flags.targets.title, takes_command = true }
   local unsuited = { delay = true, control = true, ["repeat"] = true, pre = true, post = true, sync = true }
-  for _, flag in ipairs(flags.targets --[[@as lupe.Flag[] ]]) do
-    live[#live + 1] = not unsuited[flag.long] and flag
-      or nil
+  for _, flag in
+    ipairs(flags.targets --[[@as lupe.Flag[] ]])
+  do
+    live[#live + 1] = not unsuited[flag.long] and flag or nil
   end
   return live
 end

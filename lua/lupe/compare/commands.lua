@@ -133,7 +133,9 @@ local function candidate_of(given, name, setting, options)
   local function filled(text)
     return text and (text:gsub("{([%w_]+)}", setting))
   end
-  local words = type(given) == "table" and given or options.shell and { "/bin/sh", "-c", given } or words_of(line_of(given))
+  local words = type(given) == "table" and given
+    or options.shell and { "/bin/sh", "-c", given }
+    or words_of(line_of(given))
   local candidate = { command = {}, parameters = setting, pre = filled(options.pre), post = filled(options.post) }
   for i, word in ipairs(words) do
     candidate.command[i] = filled(word)

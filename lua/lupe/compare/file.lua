@@ -37,7 +37,12 @@ local SHAPE = {
   },
   gates = {
     ["#"] = {
- measure = "string", limit_percent = "number", command = "number", outcome = "string", reason = "string?" },
+      measure = "string",
+      limit_percent = "number",
+      command = "number",
+      outcome = "string",
+      reason = "string?",
+    },
   },
   notes = { ["#"] = { kind = "string", level = "string", text = "string" } },
 }

@@ -47,7 +47,9 @@ end
 ---@param warn fun(message: string, topic?: string)
 local function pass_reasons_on(interval, warn)
   for _, list in ipairs { interval.counts, interval.metrics } do
-    for _, item in ipairs(list --[[@as (lupe.Count|lupe.MetricValue)[] ]]) do
+    for _, item in
+      ipairs(list --[[@as (lupe.Count|lupe.MetricValue)[] ]])
+    do
       if item.reason and not item.beside then
         local topic = ("%s: %s"):format(item.event or item.name, (item.status:gsub("_", " ")))
         warn(topic .. ": " .. item.reason, topic)
