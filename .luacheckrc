@@ -1,6 +1,6 @@
 std = "luajit"
 max_line_length = 120
-include_files = { "**/*.lua", ".busted", ".luacheckrc", "tests/bench/run" }
+include_files = { "**/*.lua", ".busted", ".luacheckrc", "tests/bench/run", "tests/sim/replay" }
 exclude_files = { "build/**", "build-*/**" }
 
 files["tests/spec"] = { std = "+busted" }

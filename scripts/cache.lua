@@ -2,7 +2,7 @@
 local lupe = require "lupe"
 
 local options = lupe.cli.parse {
-  summary = "Shows miss rates, and misses in 1,000 instructions (MPKI), for the caches and TLBs that this machine counts.",
+  summary = "Shows miss rates, and misses in 1,000 instructions (MPKI), for each cache and TLB that has events.",
   usage = "[--] [COMMAND [ARGUMENT...]]",
   options = { lupe.cli.targets, lupe.cli.output },
 }

@@ -2,7 +2,7 @@
 local lupe = require "lupe"
 
 local options = lupe.cli.parse {
-  summary = "Shows the traffic at the memory controllers while COMMAND runs or, without one, every second until Ctrl-C.",
+  summary = "Shows traffic at the memory controllers while COMMAND runs or, without one, every second until Ctrl-C.",
   usage = "[--] [COMMAND [ARGUMENT...]]",
   options = { lupe.cli.targets, lupe.cli.output },
 }

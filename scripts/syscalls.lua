@@ -37,7 +37,8 @@ local function busiest(result, settings)
     shown[#shown + 1] = (note.level == "warning" or settings.verbose) and note.level .. ": " .. note.text or nil
   end
   local heading = ("\n %s system calls in %.3f s:\n\n"):format(lupe.text.grouped(total), result.elapsed_s)
-  return heading .. lupe.text.table(shown, { header = { "calls", "%", "name" }, decimals = { 0, 1 }, indent = 3 }) .. "\n"
+  local layout = { header = { "calls", "%", "name" }, decimals = { 0, 1 }, indent = 3 }
+  return heading .. lupe.text.table(shown, layout) .. "\n"
 end
 
 options.events, options.default_format = "syscalls:sys_enter_*", busiest

@@ -11,7 +11,8 @@ local EVENTS = {
 local topdown = {}
 for i, node in ipairs(require("lupe.pmu-events.shared.intel-p-core").topdown) do
   local expr = EVENTS[node.name] .. " / " .. ALL
-  topdown[i] = { name = node.name, description = node.description, expr = expr, threshold = node.threshold:match "^[^|]*" }
+  topdown[i] =
+    { name = node.name, description = node.description, expr = expr, threshold = node.threshold:match "^[^|]*" }
 end
 
 return { topdown = topdown }
