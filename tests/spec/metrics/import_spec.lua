@@ -115,7 +115,7 @@ describe("lupe import", function()
       [shell.scratch()] = "holds no event catalogue",
       [SAMPLE .. "/x86/mapfile.csv"] = "is not a folder",
       [SAMPLE .. "/nowhere"] = "No such file",
-      [catalogue.write { ["x86/mapfile.csv"] = "a,v1,m,core", ["x86/m/e.json"] = "{" }] = "nothing that can be imported",
+      [catalogue.write { ["x86/mapfile.csv"] = "a,v1,m,core", ["x86/m/e.json"] = "{" }] = "holds nothing that can",
     } do
       local run = import(source, { home = home })
       assert.equal(125, run.status)

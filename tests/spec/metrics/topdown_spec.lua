@@ -180,7 +180,7 @@ describe("lupe topdown", function()
   end)
 
   it("is a function too", function()
-    local code = [[print(lupe.topdown({ command = { "true" }, level = 1 }):value "tma_backend_bound")]]
+    local code = [[print((lupe.topdown({ command = { "true" }, level = 1 }):value "tma_backend_bound"))]]
     assert.near(60, tonumber(sim.eval("sapphirerapids-2s", code, { counts = MEMORY_BOUND }).stdout), 1e-9)
   end)
 end)
