@@ -22,9 +22,9 @@ local function progress(done, total, model)
     log:write(line .. "\n")
   end
 end
-local summary, message, errno = lupe.import(operands[1], { into = options.into, progress = progress })
+local outcome, message, errno = lupe.import(operands[1], { into = options.into, progress = progress })
 log:progress()
-lupe.check(summary, message, errno)
+local summary = lupe.check(outcome, message, errno)
 
 local function some(count, noun)
   return ("%s %s%s"):format(lupe.text.grouped(count), noun, count == 1 and "" or "s")

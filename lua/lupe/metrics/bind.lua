@@ -131,7 +131,7 @@ function Binder:reference(binding, node, metric)
   return self:formula(metric, binding.pmu)
 end
 
----@type table<string, fun(self: lupe.Binder, binding: lupe.Binding, node: lupe.Node): lupe.Formula>
+---How each kind of leaf is bound: (binder, binding, node) to a formula.
 local LEAVES = { event = Binder.event }
 
 function LEAVES.name(self, binding, node)
@@ -215,7 +215,7 @@ function Binder:operation(binding, node)
   local operator = node[1]
   local a, b = self:visit(binding, node[2]), node[3] and self:visit(binding, node[3])
   if type(a) == "number" and type(b) ~= "table" then
-    local value = operators[operator](a, b or 0)
+    local value = operators[operator](a, b --[[@as number?]] or 0)
     if value and value - value == 0 then
       return value
     end

@@ -79,7 +79,7 @@ end
 ---@return any value
 function Parser:expect(kind, wanted)
   if self.kind ~= kind then
-    self:fail("expected " .. (wanted or "'" .. kind .. "'"))
+    self:fail("expected " .. (wanted or ("'%s'"):format(kind)))
   end
   local value = self.value
   self:advance()

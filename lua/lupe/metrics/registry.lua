@@ -118,7 +118,9 @@ function M.define(name, definition)
     error("a metric's name has letters, digits, '_', '.' and '-', and starts with a letter: " .. tostring(name), 2)
   end
   if type(definition) ~= "table" or tree.is_formula(definition) then
-    definition = { expr = definition }
+    definition = {
+      expr = definition --[[@as string|lupe.Formula]],
+    }
   end
   table.insert(defined, M.checked(name, definition --[[@as lupe.MetricDefinition]]))
 end

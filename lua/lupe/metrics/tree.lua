@@ -5,6 +5,7 @@ local M = {}
 ---@class lupe.Node
 ---@field [integer] any
 ---@field position? integer Where a parsed leaf stands in its formula.
+---@field per_pmu? boolean On an unknown: each core PMU may have a formula of its own.
 ---@operator add(lupe.Formula): lupe.Node
 ---@operator sub(lupe.Formula): lupe.Node
 ---@operator mul(lupe.Formula): lupe.Node

@@ -99,7 +99,7 @@ function Family:fits(texts)
 end
 
 ---@param metric lupe.PlannedMetric
----@return lupe.Need
+---@return lupe.PackingNeed
 function Family:need_of(metric)
   local need, seen = { texts = {}, bound = {} }, {}
   local may_group = self.plan.options.metric_group ~= false and metric.constraint ~= "no_group"
@@ -157,7 +157,8 @@ end
 ---@param plan lupe.Plan
 return function(plan)
   local inputs, selection = require "lupe.plan.inputs"(plan), plan.options.metrics
-  local implicit, metrics, warnings = not selection or nil, nil, nil
+  local implicit = not selection or nil
+  local metrics, warnings
   if type(selection) == "table" then
     metrics, warnings = require "lupe.metrics.select"(selection, inputs:context())
   else

@@ -5,7 +5,7 @@
 ---@field has table<string, true>
 
 ---What one metric needs.
----@class lupe.Need
+---@class lupe.PackingNeed
 ---@field texts string[]
 ---@field bound string[] those of them that must share a group even if the rest cannot
 ---@field bins? table<string, lupe.Bin> where each of them went
@@ -34,7 +34,7 @@ end
 
 ---Puts events in the bin that grows least and, among such, that has most of the rest of their metric.
 ---@param bins lupe.Bin[]
----@param need lupe.Need
+---@param need lupe.PackingNeed
 ---@param texts string[]
 ---@param fits fun(texts: string[]): boolean
 local function place(bins, need, texts, fits)
@@ -56,7 +56,7 @@ local function place(bins, need, texts, fits)
   end
 end
 
----@param needs lupe.Need[] each gains its `bins`
+---@param needs lupe.PackingNeed[] each gains its `bins`
 ---@param fits fun(texts: string[]): boolean
 ---@return lupe.Bin[]
 return function(needs, fits)

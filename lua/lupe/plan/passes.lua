@@ -8,7 +8,7 @@ return function(plan)
   local passes, pass_of_group, pass_of_row = { {} }, {}, {}
   for i, group in ipairs(plan.groups) do
     -- A row's parts, one for each instance of a PMU, must come from one run.
-    local row = group.events[#group.events].row
+    local row = group.events[#group.events].row --[[@as lupe.Row]]
     local number = pass_of_row[row] or group.kind == "software" and 1 or nil
     for candidate = 1, number and 0 or #passes do
       local events = { unpack(passes[candidate][group.pmu] or {}) }

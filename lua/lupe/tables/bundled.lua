@@ -59,7 +59,7 @@ end
 local function metric_called(model, family, name)
   local key = family .. "/" .. name
   if not model.metrics_by_key[key] then
-    model.metrics_by_key[key] = { name = name, source = "table", family = family, groups = {} }
+    model.metrics_by_key[key] = { name = name, expr = "", source = "table", family = family, groups = {} }
     table.insert(model.metric_list, model.metrics_by_key[key])
   end
   return model.metrics_by_key[key]
@@ -76,6 +76,7 @@ local function add_metrics(model, family, part, kind, parent, nodes)
     local metric = metric_called(model, family, node.name)
     if kind ~= "metrics" then
       local level = parent and parent.level + 1 or 1
+      ---@cast kind "topdown"|"stalls"
       metric.breakdown, metric.parent, metric.level = kind, parent and parent.name, level
       metric.scale, metric.unit, metric.groups = 100, "%", { kind == "topdown" and "TopdownL" .. level or "Stalls" }
       metric.groups[#metric.groups + 1] = part.level_groups and part.level_groups .. level

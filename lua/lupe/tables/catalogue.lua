@@ -46,10 +46,10 @@ end
 ---@return string?
 function Catalogue:read(file)
   local path = self.root .. "/" .. file
-  local bytes, message = nil, "it is not a file"
-  if kind_of(path) == "file" then
-    bytes, message = core.read_file(path)
+  if kind_of(path) ~= "file" then
+    return self:leave_out(file, nil, "it is not a file")
   end
+  local bytes, message = core.read_file(path)
   if not bytes then
     self:leave_out(file, nil, message)
   end
@@ -211,15 +211,15 @@ local function locate(source)
       return root, architectures
     end
   end
-  if kind_of(source .. "/mapfile.csv") then
-    local parent, name = failure.check(core.real_path(source)):match "^(.*)/(.*)$"
-    return parent, { name }
+  if not kind_of(source .. "/mapfile.csv") then
+    failure.check(core.list_dir(source))
+    failure.raise(
+      "%s holds no event catalogue. Name a Linux source tree, or its folder tools/perf/pmu-events/arch.",
+      text.quoted(source)
+    )
   end
-  failure.check(core.list_dir(source))
-  failure.raise(
-    "%s holds no event catalogue. Name a Linux source tree, or its folder tools/perf/pmu-events/arch.",
-    text.quoted(source)
-  )
+  local parent, name = failure.check(core.real_path(source)):match "^(.*)/(.*)$"
+  return parent, { name }
 end
 
 ---@param source string

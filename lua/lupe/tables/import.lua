@@ -19,10 +19,9 @@ local text = require "lupe.text"
 ---@param options lupe.ImportOptions
 ---@return lupe.ImportSummary
 local function import(source, options)
-  local folder = options.into or require("lupe.paths").data()
-  if not folder then
-    failure.raise "there is no home folder to import into: set XDG_DATA_HOME, or name a folder with --into"
-  end
+  local folder = options.into
+    or require("lupe.paths").data()
+    or failure.raise "there is no home folder to import into: set XDG_DATA_HOME, or name a folder with --into"
   local catalogue = require("lupe.tables.catalogue").open(source)
   local summary =
     { path = folder .. "/" .. store.FILE_NAME, models = 0, events = 0, metrics = 0, left_out = catalogue.left_out }
@@ -46,7 +45,7 @@ local function import(source, options)
     local cause = first and text.printable((" (%s: %s)"):format(first.file, first.reason)) or ""
     failure.raise("%s holds nothing that can be imported%s", text.quoted(source), cause)
   end
-  failure.check(core.make_dir(folder))
+  failure.check(core.make_dir(folder --[[@as string]]))
   local bytes = table.concat(store.assemble(sections))
   -- No signal may leave the unfinished file behind.
   failure.check(core.hold_signals())

@@ -48,8 +48,9 @@ local Model = { source = "imported" }
 Model.__index = Model
 
 function Model:event(name)
-  self.event_rows = self.event_rows or self.store:section(self.name .. " events")
-  local rows, events, start = self.event_rows, {}, "\n" .. name .. "\t"
+  local rows = self.event_rows or self.store:section(self.name .. " events")
+  self.event_rows = rows
+  local events, start = {}, "\n" .. name .. "\t"
   local at = not name:find "%c" and rows:find(start, 1, true)
   -- Rows are sorted, so those of one name are adjacent.
   while at and rows:sub(at, at + #start - 1) == start do

@@ -143,6 +143,7 @@ end
 ---@param path string
 ---@return lupe.Store? store nil if there is no such file
 function M.open(path)
+  ---@diagnostic disable-next-line: param-type-mismatch -- glibc's "e" keeps the descriptor from the workload.
   local file = io.open(path, "rbe")
   if not file then
     return nil

@@ -27,7 +27,7 @@ return function(result, runs, is_crowded)
   local function note(kind, level, text)
     table.insert(result.notes, { kind = kind, level = level, text = text })
   end
-  local spans_runs = false
+  local spans_runs
   for _, metric in ipairs(result.metrics) do
     spans_runs = spans_runs or metric.value and metric.site.metric.spans_runs
   end

@@ -5,6 +5,7 @@ local trees = require "lupe.topdown.trees"
 local USUAL_LEVEL, DEEPEST_LEVEL = 2, 9
 
 ---@class lupe.TopdownOptions: lupe.Options
+---@field metrics? any chosen by the analysis
 ---@field level? integer how deep to go; by default 2, or with `drill` to the end
 ---@field drill? boolean a run for each level, of only what is under a node over its threshold
 ---@field multiplex? boolean false for a run for each set of groups that fits the counters
@@ -90,7 +91,9 @@ return function(given)
   end
   function options.on_total(result)
     require "lupe.topdown.caveats"(result, reruns and reruns.runs or 1, is_crowded)
-    return on_total and on_total(result)
+    if on_total then
+      on_total(result)
+    end
   end
   return require "lupe.run.stat"(options, reruns and function(...)
     return reruns:conduct(...)

@@ -101,9 +101,8 @@ function Joined:sample()
     table.move(sample.notes, 1, #sample.notes, #notes + 1, notes)
   end
   local sample = { numbers = self.numbers, flaws = self.flaws, notes = notes, exit_status = verdict.exit_status }
-  for _, key in ipairs { "end_ns", "on_ns", "user_ns", "system_ns" } do
-    sample[key] = mean(samples, key)
-  end
+  sample.end_ns, sample.on_ns = mean(samples, "end_ns"), mean(samples, "on_ns")
+  sample.user_ns, sample.system_ns = mean(samples, "user_ns"), mean(samples, "system_ns")
   local usage = { user_ns = mean(endings, "user_ns"), system_ns = mean(endings, "system_ns") }
   usage.max_rss_bytes = max_rss_bytes
   sample.ending, sample.interrupt = verdict.ending and with(verdict.ending, usage), samples[#samples].interrupt

@@ -32,11 +32,12 @@ function Reruns:measure(part, joined, run)
   end
   for pass = 1, passes do
     plan = pass == 1 and plan or self:plan(part)
-    local groups, layout = {}, nil
+    local groups = {}
     for i, group in ipairs(plan.groups) do
       groups[#groups + 1] = (pass_of_group[i] or 1) == pass and group or nil
     end
     plan.groups = groups
+    local layout ---@type lupe.Layout
     local keeper = { finish = function() end }
     function keeper.begin(_, own)
       layout = own

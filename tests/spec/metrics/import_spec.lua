@@ -124,7 +124,7 @@ describe("lupe import", function()
     local large = sample_with { ["x86/other/large.json"] = { { EventName = "A", BriefDescription = ("a"):rep(9000) } } }
     local run = import(large, { home = home, prefix = { "sh", "-c", 'trap "" XFSZ; ulimit -f 4; exec "$@"', "sh" } })
     assert.equal(125, run.status)
-    assert.matches("cannot write .*vendor%-events': File too large", run.stderr)
+    assert.matches("cannot write .*vendor%-events: File too large", run.stderr)
     assert.equal(before, store_in(home))
     assert.equal("vendor-events\n", shell.output { "ls", "-A", home .. "/.local/share/lupe" })
   end)
