@@ -43,13 +43,13 @@ local function row_of(result, count, separator)
   local cell = count.cell
   local row = known_rows[cell]
   if not (row and row.separator == separator) then
-    local place, names = leading_fields(result, nil, cell.bucket, cell.cpus), { "", count.unit, rows.name(count) }
-    names[4] = result.scope == "cgroup" and (count.where and count.where.cgroup or "") or nil
+    local place, names = leading_fields(result, nil, cell.bucket, cell.cpus), { count.unit, rows.name(count) }
+    names[3] = result.scope == "cgroup" and (count.where and count.where.cgroup or "") or nil
     row = {
       separator = separator,
       place = place[1] and line_of(place, separator):sub(1, -2) .. separator or "",
       value_format = cell.row.scale and cell.row.scale % 1 ~= 0 and "%.2f" or "%.0f",
-      blank = separator:rep(#names + (count.runs and 3 or 2)),
+      blank = separator:rep(#names + (count.runs and 4 or 3)),
       names = line_of(names, separator):sub(1, -2) .. separator,
     }
     known_rows[cell] = row
@@ -57,23 +57,36 @@ local function row_of(result, count, separator)
   return row
 end
 
----@param metric? lupe.MetricValue
----@param separator string
----@param quote fun(number: string, separator: string): string
----@return string fields
-local function metric_fields(metric, separator, quote)
-  if not metric then
-    return separator
-  end
-  local value, unit = rows.display(metric)
-  unit = metric.beside and unit:sub(1, 2) == "% " and unit:sub(3) or unit
-  return (value and quote(rows.number(metric, value), separator) or "") .. separator .. csv_field(unit, separator)
+local out = require("string.buffer").new()
+
+---@alias lupe.PutNumber fun(format: string, number: number, separator: string)
+
+---@type lupe.PutNumber
+local function put_plain(format, number, separator)
+  out:putf(format, number):put(separator)
 end
 
----@param number string
----@return string
-local function unquoted(number)
-  return number
+---@type lupe.PutNumber
+local function put_quoted(format, number, separator)
+  out:put(csv_field(format:format(number), separator), separator)
+end
+
+---Ends a line with a metric's value and unit.
+---@param metric? lupe.MetricValue
+---@param separator string
+---@param put lupe.PutNumber
+local function put_metric(metric, separator, put)
+  if not metric then
+    out:put(separator, "\n")
+    return
+  end
+  local value, unit = rows.display(metric)
+  if value then
+    put(rows.number_format(metric, value), value, separator)
+  else
+    out:put(separator)
+  end
+  out:put(csv_field(metric.beside and unit:sub(1, 2) == "% " and unit:sub(3) or unit, separator), "\n")
 end
 
 ---@param result lupe.Result
@@ -81,38 +94,38 @@ end
 ---@param separator string
 ---@return string
 local function counts_text(result, time, separator)
-  local out, beside, counts = {}, rows.metrics_beside(result), rows.counts(result)
-  local quote = separator:find "^[%d.%%-]+$" and csv_field or unquoted
+  local beside, counts = rows.metrics_beside(result), rows.counts(result)
+  local put = separator:find "^[%d.%%-]+$" and put_quoted or put_plain
   local start = time and csv_field(time, separator) .. separator or ""
+  out:reset()
   for i = 1, #counts do
     local count = counts[i]
     local row, metrics = row_of(result, count, separator), beside[count.id]
-    local spread = count.runs and select(2, require("lupe.statistics").standard_error(count.runs))
-    out[#out + 1] = start
-      .. row.place
-      .. (count.value and quote(row.value_format:format(count.value), separator) or csv_field(
-        rows.ABSENT[count.status],
-        separator
-      ))
-      .. row.names
-      .. (spread and quote(("%.2f%%"):format(spread), separator) .. separator or "")
-      .. quote(("%.0f"):format(count.running_ns), separator)
-      .. separator
-      .. quote(("%.2f"):format(rows.running_percent(count)), separator)
-      .. separator
-      .. metric_fields(metrics and metrics[1], separator, quote)
-      .. "\n"
+    out:put(start, row.place)
+    if count.value then
+      put(row.value_format, count.value, separator)
+    else
+      out:put(csv_field(rows.ABSENT[count.status], separator), separator)
+    end
+    out:put(row.names)
+    if count.runs then
+      put("%.2f%%", select(2, require("lupe.statistics").standard_error(count.runs)), separator)
+    end
+    put("%.0f", count.running_ns, separator)
+    put("%.2f", rows.running_percent(count), separator)
+    put_metric(metrics and metrics[1], separator, put)
     for j = 2, metrics and #metrics or 0 do
-      out[#out + 1] = start .. row.place .. row.blank .. metric_fields(metrics[j], separator, quote) .. "\n"
+      out:put(start, row.place, row.blank)
+      put_metric(metrics[j], separator, put)
     end
   end
   for _, metric in ipairs(beside[0] or {}) do
     local fields = leading_fields(result, time, metric.site.bucket, 1)
     fields[#fields + 1] = ""
-    local blank = line_of(fields, separator):sub(1, -2) .. separator:rep(result.scope == "cgroup" and 6 or 5)
-    out[#out + 1] = blank .. metric_fields(metric, separator, quote) .. "\n"
+    out:put(line_of(fields, separator):sub(1, -2), separator:rep(result.scope == "cgroup" and 6 or 5))
+    put_metric(metric, separator, put)
   end
-  return table.concat(out)
+  return out:tostring()
 end
 
 ---@param result lupe.Result

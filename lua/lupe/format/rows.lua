@@ -81,14 +81,21 @@ end
 
 ---@param metric lupe.MetricValue
 ---@param value number from `display`
----@return string digits with as many decimals as perf shows, and more where a small value would vanish
-function M.number(metric, value)
+---@return string format with as many decimals as perf shows, and more where a small value would vanish
+function M.number_format(metric, value)
   local unit = metric.unit
   if metric.beside and (unit == "/sec" or unit == "GHz" or unit == "CPUs utilized") then
-    return ("%.3f"):format(value)
+    return "%.3f"
   end
   local is_small = not metric.beside and value ~= 0 and math.abs(value) < 0.1
-  return (unit == "%" and "%.1f" or is_small and "%.4f" or "%.2f"):format(value)
+  return unit == "%" and "%.1f" or is_small and "%.4f" or "%.2f"
+end
+
+---@param metric lupe.MetricValue
+---@param value number from `display`
+---@return string digits
+function M.number(metric, value)
+  return M.number_format(metric, value):format(value)
 end
 
 ---A ratio goes beside its count, and any other metric beside its first input.

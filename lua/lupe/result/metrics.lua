@@ -125,8 +125,9 @@ end
 ---@param at lupe.MetricSite
 ---@param all lupe.Count[]
 ---@param seconds number
+---@param spent? lupe.MetricValue the same site's earlier value, to overwrite
 ---@return lupe.MetricValue
-function M.evaluate(at, all, seconds)
+function M.evaluate(at, all, seconds, spent)
   site, counts, elapsed_s, longest_ns = at, all, seconds, longest_running_ns(at, all)
   local metric, status, reason = at.metric, "counted", nil
   local value, why_none, over_threshold = value_of(metric, input, surroundings)
@@ -142,6 +143,11 @@ function M.evaluate(at, all, seconds)
   elseif not value then
     status, reason =
       is_worse(status, "partial") and status or metric.absent and "not_supported" or "not_counted", why_none
+  end
+  if spent then
+    spent.value, spent.status, spent.reason = value, status, reason
+    spent.over_threshold, spent.bottleneck = over_threshold, nil
+    return spent
   end
   return {
     name = metric.name,
@@ -199,11 +205,15 @@ end
 ---@param sites lupe.MetricSite[]
 ---@param all lupe.Count[]
 ---@param seconds number
+---@param spent? lupe.MetricValue[] one for each site: overwritten if there, and filled if not
 ---@return lupe.MetricValue[]
-function M.all(sites, all, seconds)
-  local values, has_conditions, has_tree = {}, false, false
+function M.all(sites, all, seconds, spent)
+  local values, has_conditions, has_tree = require "table.new"(#sites, 0), false, false
   for i = 1, #sites do
-    local value = M.evaluate(sites[i], all, seconds)
+    local value = M.evaluate(sites[i], all, seconds, spent and spent[i])
+    if spent then
+      spent[i] = value
+    end
     values[#values + 1] = (not value.beside or is_worth_showing(value, all)) and value or nil
     has_conditions = has_conditions or type(sites[i].metric.threshold) == "table"
     has_tree = has_tree or value.level ~= nil

@@ -16,6 +16,7 @@ local INCONSISTENT =
 ---@field package intervals integer
 ---@field package reuses_results? boolean
 ---@field package spent? lupe.Result the last interval, if it may be overwritten
+---@field package spent_metrics? lupe.MetricValue[]
 ---@field package notes lupe.Note[] of the whole measurement
 ---@field package repeats? lupe.Repeats
 ---@field package last? lupe.Result
@@ -46,6 +47,7 @@ function Series:begin(layout)
     metrics[#metrics + 1] = metric
   end
   self.layout, self.cells, self.previous, self.spent = layout, cells, START, nil
+  self.spent_metrics = self.reuses_results and {} or nil
   self.sites = require("lupe.result.metrics").sites(metrics, cells, buckets)
   for _, note in ipairs(layout.notes) do
     add_once(self.notes, note)
@@ -96,10 +98,11 @@ end
 
 ---@param result lupe.Result
 ---@param sites lupe.MetricSite[]
+---@param spent? lupe.MetricValue[]
 ---@return lupe.Result
-local function with_metrics(result, sites)
+local function with_metrics(result, sites, spent)
   result.sites = sites
-  result.metrics = require("lupe.result.metrics").all(sites, result.counts, result.elapsed_s)
+  result.metrics = require("lupe.result.metrics").all(sites, result.counts, result.elapsed_s, spent)
   return result
 end
 
@@ -111,7 +114,7 @@ function Series:interval(sample)
     self.recorder:interval(sample)
   end
   self.intervals = self.intervals + 1
-  local result = with_metrics(self:between("interval", self.previous, sample), self.sites)
+  local result = with_metrics(self:between("interval", self.previous, sample), self.sites, self.spent_metrics)
   for _, note in ipairs(self.previous == START and self.layout.notes or {}) do
     add_once(result.notes, note)
   end
