@@ -41,6 +41,10 @@ local function intervals(count)
   return { count .. " intervals", shell.argv(lupe.path, "stat", options, "sleep", 1000) }
 end
 
+local function catalogue()
+  return assert(os.getenv "LUPE_VENDOR_EVENTS", "LUPE_VENDOR_EVENTS is not set")
+end
+
 return {
   {
     name = "start-up",
@@ -122,8 +126,7 @@ return {
     title = "`explain -M TopdownL6` for Sapphire Rapids, with the catalogue in $LUPE_VENDOR_EVENTS",
     rounds = 30,
     commands = function(_, home)
-      local catalogue = assert(os.getenv "LUPE_VENDOR_EVENTS", "LUPE_VENDOR_EVENTS is not set")
-      shell.output({ lupe.path, "import", catalogue }, { home = home, timeout = 600 })
+      shell.output({ lupe.path, "import", catalogue() }, { home = home, timeout = 600 })
       local machine = sim.env "sapphirerapids-2s"
       local env = { "LUPE_SYSFS=" .. machine.LUPE_SYSFS, "LUPE_CPUID=" .. machine.LUPE_CPUID }
       return {
@@ -132,6 +135,31 @@ return {
       }
     end,
     ratios = { { "wall", "stat true", 10 } },
+  },
+  {
+    name = "import",
+    title = "`import` of the catalogue in $LUPE_VENDOR_EVENTS, beside only decoding its JSON",
+    rounds = 3,
+    commands = function()
+      local decode = [[for path in io.lines(arg[1]) do lupe.json.decode(io.open(path):read "*a") end]]
+      local list = shell.write(shell.scratch() .. "/list", shell.output { "find", catalogue(), "-name", "*.json" })
+      return {
+        { "import", { lupe.path, "import", catalogue() } },
+        { "decode", shell.argv(lupe.path, lupe.eval_args(decode), list) },
+      }
+    end,
+    ratios = { { "wall", "decode" }, { "memory", "decode" } },
+  },
+  {
+    name = "unused-tables",
+    title = "`stat` of `true`, four software events, with and without an imported catalogue",
+    rounds = 300,
+    commands = function(_, home)
+      shell.output({ lupe.path, "import", catalogue() }, { home = home, timeout = 600 })
+      local argv = { lupe.path, "stat", "-e", FOUR_EVENTS, "true" }
+      return { { "imported", argv }, { "without", argv, env = { "XDG_DATA_HOME=" .. shell.scratch() } } }
+    end,
+    ratios = { { "wall", "without", 1.05 } },
   },
   {
     name = "long-run",
