@@ -33,7 +33,7 @@ if(LUPE_SANITIZE)
 endif()
 
 file(GLOB_RECURSE lua_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-  lua/lupe/*.lua scripts/*.lua pmu-events/*.lua)
+  lua/lupe/*.lua scripts/*.lua pmu-events/*.lua docs/api.md)
 add_custom_command(OUTPUT embedded.c
   COMMAND ${LUAJIT_EXECUTABLE} ${PROJECT_SOURCE_DIR}/cmake/embed.lua embedded.c ${PROJECT_SOURCE_DIR} ${lua_sources}
   DEPENDS cmake/embed.lua ${lua_sources}

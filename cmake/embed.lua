@@ -2,7 +2,7 @@
 -- usage: luajit embed.lua OUTPUT SOURCE_DIR FILE...   (each FILE relative to SOURCE_DIR)
 --
 -- A module is stored as bytecode under its name for `require`. A script is stored as bytecode under
--- "script:NAME", and as text under "source:NAME" for `lupe copy` and `lupe help`.
+-- "script:NAME", and as text under "source:NAME" for `lupe copy` and `lupe help`. The API reference is "doc:api".
 local output, root = arg[1], arg[2]
 
 local function read(path)
@@ -24,6 +24,8 @@ for i = 3, #arg do
   if script then
     table.insert(files, { "script:" .. script, compile(path, "@lupe/" .. path) })
     table.insert(files, { "source:" .. script, read(path) })
+  elseif path == "docs/api.md" then
+    table.insert(files, { "doc:api", read(path) })
   else
     local relative = path:match "^lua/(.*)" or ("lupe/" .. path)
     local name = relative:gsub("%.lua$", ""):gsub("/init$", ""):gsub("/", ".")

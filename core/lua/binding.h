@@ -44,10 +44,15 @@ int *push_file(lua_State *L);
 /* Registers a metatable whose __gc is its `close` method. */
 void define_class(lua_State *L, const char *name, const luaL_Reg *methods, lua_CFunction close);
 
+/* Tells core.check_interrupt of a SIGINT that arrived while signals were held. */
+void interrupt_note(void);
+
 /* Each adds its functions to the table on top of the stack. */
 void bind_counter(lua_State *L);
+void bind_editor(lua_State *L);
 void bind_elf(lua_State *L);
 void bind_file(lua_State *L);
+void bind_interrupt(lua_State *L);
 void bind_json(lua_State *L);
 void bind_path(lua_State *L);
 void bind_pfm(lua_State *L);

@@ -9,8 +9,10 @@ int luaopen_lupe_core(lua_State *L)
     set_string(L, "data_dir", CMAKE_INSTALL_DATADIR);
     set_string(L, "lua_dir", LUPE_LUA_DIR);
     bind_counter(L);
+    bind_editor(L);
     bind_elf(L);
     bind_file(L);
+    bind_interrupt(L);
     bind_json(L);
     bind_path(L);
     bind_pfm(L);

@@ -283,5 +283,9 @@ void bind_counter(lua_State *L)
     luaL_newmetatable(L, EVSEL);
     lua_pop(L, 1);
     define_class(L, GROUP, methods, l_close);
+    /* The entry that help() shows for one. */
+    luaL_getmetatable(L, GROUP);
+    set_string(L, "__name", "group");
+    lua_pop(L, 1);
     luaL_setfuncs(L, functions, 0);
 }

@@ -2,9 +2,9 @@
 #include "../wait.h"
 #include "binding.h"
 
-#include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <time.h>
 
 /* Times count from when the module was loaded, so that a double holds them exactly. */
 static int64_t epoch_ns;
@@ -48,7 +48,10 @@ static int l_signal_name(lua_State *L)
 
 static int l_pause(lua_State *L)
 {
-    poll(NULL, 0, check_range(L, 1, "a number of milliseconds", 0, 1000));
+    double ms = luaL_checknumber(L, 1);
+
+    luaL_argcheck(L, ms >= 0 && ms < 1000, 1, "a pause is shorter than a second");
+    nanosleep(&(struct timespec){.tv_nsec = (long)(ms * 1e6)}, NULL);
     return 0;
 }
 
@@ -77,6 +80,8 @@ static int l_wait(lua_State *L)
     if (wait_next(fds, count, deadline_ns, &wake, &err) < 0)
         return push_error(L, &err);
     if (wake.cause == WAKE_SIGNAL) {
+        if (wake.signal == SIGINT)
+            interrupt_note();
         lua_pushliteral(L, "signal");
         lua_pushinteger(L, wake.signal);
         lua_pushboolean(L, wake.from_terminal);

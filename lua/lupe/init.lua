@@ -7,8 +7,8 @@ local failure = require "lupe.failure"
 ---@field cli lupe.Cli option tables, parsing and output for scripts
 ---@field comparison lupe.Comparisons reading and formatting what `lupe.compare` gives
 ---@field statistics lupe.Statistics means, spreads and intervals
----@field text table printable text, padding and CSV fields
----@field json table encoding and decoding that keeps every digit
+---@field text lupe.Text tables, printable text, padding and CSV fields
+---@field json lupe.Json encoding and decoding that keeps every digit
 local lupe = {}
 
 -- The parts that are modules of their own, loaded on first use.
@@ -220,10 +220,18 @@ function lupe.sleep(seconds)
   end
   local core = require "lupe.core"
   local deadline_ns = core.now_ns() + seconds * 1e9
-  while core.now_ns() < deadline_ns - 1e6 do
-    core.pause(math.min(1000, math.floor((deadline_ns - core.now_ns()) / 1e6)))
+  -- Not core.wait, which inside a callback would take signals that are meant for the measurement.
+  while core.now_ns() < deadline_ns do
+    core.pause(math.max(0, math.min(500, (deadline_ns - core.now_ns()) / 1e6)))
+    core.check_interrupt()
   end
-  core.wait(deadline_ns)
+end
+
+---An entry of the API reference, as text.
+---@param topic? any a name such as "lupe.stat", or the function or object itself
+---@return string
+function lupe.help(topic)
+  return require("lupe.reference").text(topic == nil and lupe or topic)
 end
 
 ---Ends the script with a message and status 125, and no traceback.
@@ -245,6 +253,7 @@ function lupe.check(value, message, errno, status)
 end
 
 return setmetatable(lupe, {
+  bundled = PARTS,
   __index = function(_, name)
     return PARTS[name] and require(PARTS[name])
   end,

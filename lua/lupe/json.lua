@@ -1,6 +1,7 @@
 ---JSON, with every digit of a count kept and keys in a steady order.
 local core = require "lupe.core"
 
+---@class lupe.Json
 local M = {}
 
 ---Stands for null where nil cannot, as in an array.

@@ -26,6 +26,11 @@ function M.data(name)
   return locate("XDG_DATA_HOME", "/.local/share", name)
 end
 
+---@return string? folder for the prompt's history; nil when the user has no home
+function M.state()
+  return locate("XDG_STATE_HOME", "/.local/state")
+end
+
 ---lupe's data under the prefix that it runs from, wherever that has been moved.
 ---@return string? folder nil in a build tree
 function M.installed_data()

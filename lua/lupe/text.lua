@@ -1,6 +1,7 @@
 ---Making users' text safe to show, and numbers easy to read.
 local core = require "lupe.core"
 
+---@class lupe.Text
 local M = {}
 
 ---@param bytes string

@@ -176,8 +176,35 @@ function core.signal_is_ignored(signal) end
 function core.signal_name(signal) end
 
 ---Sleeps briefly, and leaves held signals waiting.
----@param milliseconds integer
+---@param milliseconds number under 1000
 function core.pause(milliseconds) end
+
+---While on, SIGINT raises "interrupted" in any Lua code but lupe's own. Each call forgets earlier signals.
+---@param on boolean
+function core.catch_interrupt(on) end
+
+---Raises "interrupted" if SIGINT has come since `catch_interrupt(true)`, even while signals were held.
+function core.check_interrupt() end
+
+---@class lupe.core.Editor
+local Editor = {}
+
+---A line editor on the standard streams.
+---@param history? string a file of earlier lines
+---@return lupe.core.Editor?, string? message, string? errno
+function core.editor(history) end
+
+---Gives nothing at the end of input, and fails with EINTR on a caught signal.
+---@param prompt string
+---@param complete fun(line: string): string?, boolean? what Tab inserts, and whether it has printed
+---@return string?, string? message, string? errno
+function Editor:read(prompt, complete) end
+
+---@param line string
+---@param history? string a file to add it to
+function Editor:remember(line, history) end
+
+function Editor:close() end
 
 ---Sleeps until one of: "deadline"; "signal", its number, and whether a terminal sent it; "readable" and the file.
 ---@param deadline_ns? number

@@ -23,7 +23,7 @@ local text = require "lupe.text"
 ---@field samples integer how many batches
 ---@field rows lupe.BenchRow[] duration_time, the events and the metrics
 ---@field notes lupe.Note[]
-local Benchmark = {}
+local Benchmark = { __name = "benchmark" }
 Benchmark.__index = Benchmark
 
 ---@param benchmark lupe.Benchmark

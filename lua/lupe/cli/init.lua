@@ -38,6 +38,31 @@ function M.open_output(options, descriptor)
   return require "lupe.cli.output"(options, descriptor or 2)
 end
 
+---The bundled scripts, and then the user's.
+---@return lupe.ScriptEntry[]
+function M.scripts()
+  if not package.preload["lupe.embedded"] then
+    failure.raise "the bundled scripts are in the lupe executable, not in the module"
+  end
+  return require("lupe.cli.scripts").list()
+end
+
+---The text of `lupe help`.
+---@return string
+function M.overview()
+  return require "lupe.cli.overview"()
+end
+
+---Copies a bundled script among the user's, or to a path. It never overwrites.
+---@param name string
+---@param new? string a name, "my-" and `name` by default, or a path with a slash
+---@return { name: string, path: string }? copy
+---@return string? message
+---@return string? errno
+function M.copy(name, new)
+  return failure.returning(require "lupe.cli.copy", name, new)
+end
+
 ---@param output lupe.Output
 ---@return fun(done: integer, wanted: integer)
 local function progress_on(output)

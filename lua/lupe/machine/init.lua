@@ -25,7 +25,7 @@ local M = {}
 ---@class lupe.Machine
 ---@field package known table<any, any>
 ---@field package open_source fun(): lupe.MachineSource
-local Machine = {}
+local Machine = { __name = "lupe.machine" }
 Machine.__index = Machine
 
 ---@generic T: function

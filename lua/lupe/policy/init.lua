@@ -9,7 +9,7 @@
 
 local NAMES = { defaults = true, names = true, grouping = true, skip = true, scaling = true, ratios = true }
 
-local lazy = {}
+local lazy = { bundled = NAMES }
 
 function lazy.__index(_, name)
   return NAMES[name] and require("lupe.policy." .. name) or nil

@@ -22,7 +22,7 @@ local M = {}
 ---@field layout lupe.Layout
 ---@field view lupe.View
 ---@field sites lupe.MetricSite[] also of the ratios that have no value
-local Result = {}
+local Result = { __name = "result" }
 Result.__index = Result
 
 ---The total of an event, or the value of a metric. A name that was not asked for raises.

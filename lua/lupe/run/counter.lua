@@ -14,7 +14,7 @@ local read_counts = ffi.cast("int (*)(void *, double *)", core.count_reader())
 ---@field events string[] the name of each count, with ":u" where it fell back to counting user space
 ---@field read fun(self: lupe.Counter): ... the counts since it was opened, or nil, a reason and an errno name
 ---@field package handles? lupe.core.Group[] nil once closed
-local Counter = {}
+local Counter = { __name = "counter" }
 Counter.__index = Counter
 
 ---Releases the counters. Closing twice is harmless.

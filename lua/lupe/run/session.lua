@@ -5,7 +5,7 @@ local series_of = require "lupe.result.series"
 ---@class lupe.Session
 ---@field package counters? lupe.Counters nil once closed
 ---@field package series lupe.Series
-local Session = {}
+local Session = { __name = "session" }
 Session.__index = Session
 
 ---@param session any
@@ -50,6 +50,10 @@ function Session:close()
     self.counters = nil
     forgotten.closed(self)
   end
+end
+
+function Session:__tostring()
+  return not self.counters and "closed session" or self.counters.is_on and "counting session" or "stopped session"
 end
 
 ---@param options lupe.Options checked
