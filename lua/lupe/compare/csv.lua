@@ -1,5 +1,5 @@
 ---A comparison for a spreadsheet: a line for each measure of each command.
-local csv_field = require("lupe.text").csv_field
+local text = require "lupe.text"
 
 local HEADER = "command,name,parameters,saved,against,measure,unit,status,reason,runs,mean,deviation,min,median,max,"
   .. "outliers,difference,low,high,percent,percent_low,percent_high,verdict\n"
@@ -11,8 +11,9 @@ local function field(value)
   if type(value) == "number" then
     return (value % 1 == 0 and "%.0f" or "%.15g"):format(value)
   end
+  local shown = tostring(value == nil and "" or value):gsub("[^\n]+", text.printable)
   -- A spreadsheet would take text that begins with one of these for a formula.
-  return csv_field((tostring(value == nil and "" or value):gsub("^[=+@\t\r-]", "'%0")))
+  return text.csv_field((shown:gsub("^%s*[=+@-]", "'%0")))
 end
 
 ---@param command lupe.ComparedCommand

@@ -10,6 +10,8 @@ M.SCHEMA = 1
 
 local MAX_BYTES = 64 * 2 ^ 20
 
+local OUTCOMES = { passed = true, failed = true, unknown = true }
+
 -- Only what cannot be worked out again is read.
 local SHAPE = {
   rounds = "number",
@@ -119,6 +121,9 @@ local function flaw_in(value)
       return ("command %d is compared with one that is not there"):format(position)
     end
     for _, measure in ipairs(command.measures) do
+      if not require("lupe.result.status").is_known(measure.status) then
+        return ("%s has the unknown status %s"):format(text.quoted(measure.name), text.quoted(measure.status))
+      end
       for _, run in pairs(measure.runs or { 1 / 0 }) do
         if run ~= run or math.abs(run) >= 1e100 then
           return ("the runs of %s are missing or not finite"):format(text.quoted(measure.name))
@@ -129,6 +134,8 @@ local function flaw_in(value)
   for _, gate in ipairs(value.gates or {}) do
     if not commands[gate.command] then
       return "a gate is on a command that is not there"
+    elseif not OUTCOMES[gate.outcome] then
+      return "a gate has the unknown outcome " .. text.quoted(gate.outcome)
     end
   end
 end

@@ -10,4 +10,10 @@ function M.is_worse(status, other)
   return RANK[status] > RANK[other]
 end
 
+---@param word any
+---@return boolean
+function M.is_known(word)
+  return RANK[word] ~= nil
+end
+
 return M

@@ -16,7 +16,7 @@ return function(given, more, interval_ms)
     end
   end
   local options, has_target = require("lupe.options").check(filled, more), false
-  for _, key in ipairs { "control", "delay_ms", "pre", "post" } do
+  for _, key in ipairs { "control", "delay_ms", "pre", "post", "repeats" } do
     if options[key] then
       failure.raise("the option %s is only for lupe.stat", key)
     end

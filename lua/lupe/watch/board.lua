@@ -90,14 +90,22 @@ function Board:update(result)
     end
   end
   for _, note in ipairs(result.notes) do
-    if note.level == "warning" and not self.has_warned[note.text] then
-      self.warnings[#self.warnings + 1], self.has_warned[note.text] = note.text, true
+    if note.level == "warning" then
+      self:warn(note.text)
     end
   end
 end
 
+---@param message string
+function Board:warn(message)
+  if not self.has_warned[message] then
+    self.warnings[#self.warnings + 1], self.has_warned[message] = message, true
+  end
+end
+
+---The columns are known only once the command runs, and a wrong name is no reason to end it.
 ---@param name string
----@return integer position of the column of that name; none raises
+---@return integer position of the column of that name, or else 1 and a warning
 function Board:position_of(name)
   local names = {}
   for i, column in ipairs(self.columns) do
@@ -106,11 +114,9 @@ function Board:position_of(name)
     end
     names[i] = column.name
   end
-  return require("lupe.failure").raise(
-    "cannot sort by %s, which is not measured.%s",
-    require("lupe.text").quoted(name),
-    require "lupe.suggest"(name, names)
-  ) --[[@as integer]]
+  local quoted, hint = require("lupe.text").quoted(name), require "lupe.suggest"(name, names)
+  self:warn(("cannot sort by %s, which is not measured.%s"):format(quoted, hint))
+  return 1
 end
 
 ---@param column lupe.Column

@@ -126,6 +126,9 @@ end
 local function totals_of(watch, total)
   local board, sorted = new_board(), watch.board.columns[watch.view.sort]
   board:update(total)
+  for _, warning in ipairs(watch.board.warnings) do
+    board:warn(warning)
+  end
   watch.view.sort, watch.view.skipped = 1, 0
   for i, column in ipairs(board.columns) do
     watch.view.sort = sorted and column.name == sorted.name and i or watch.view.sort
