@@ -123,7 +123,7 @@ local function add_sources(layout, view, buckets_of)
           local cell = cell_in(bucket, layout, row_id, is_split and group.pmu or nil)
           cell.group, has_counters[row_id] = cell.group or slot.group, true
           cell.units[#cell.units + 1] = (is_split or #unit == 1) and unit or nil
-          cell.cpus = cell.cpus + 1
+          cell.cpus = cell.cpus + (slot.cpus or 1)
         end
       end
     end

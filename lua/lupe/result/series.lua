@@ -23,7 +23,7 @@ local INCONSISTENT =
 ---@field package last_sites lupe.MetricSite[]
 ---@field package failed? { exit_status: integer?, signal: integer? } the first run that failed
 ---@field package usage { user_s: number, system_s: number, max_rss_bytes: number }
----@field package recorder? table
+---@field package recorder? lupe.Recorder
 local Series = {}
 Series.__index = Series
 
@@ -111,7 +111,7 @@ end
 ---@return lupe.Result
 function Series:interval(sample)
   if self.recorder then
-    self.recorder:interval(sample)
+    self.recorder:add("interval", sample)
   end
   self.intervals = self.intervals + 1
   local result = with_metrics(self:between("interval", self.previous, sample), self.sites, self.spent_metrics)
@@ -133,12 +133,27 @@ function Series:so_far(sample)
   return result
 end
 
+---Says that the workload is running, so that an earlier recording may now be replaced.
+function Series:started()
+  self:record()
+end
+
+---Adds to the recording, if there is one. If that fails, the counts are still worth reporting.
+---@param kind? "total"|"failure"|"end"
+---@param fields? table
+function Series:record(kind, fields)
+  if self.recorder then
+    local ok, problem = pcall(self.recorder.add, self.recorder, kind, fields)
+    if not ok and kind ~= "failure" then
+      self:fail(tostring(problem))
+    end
+  end
+end
+
 ---Ends a run.
 ---@param sample lupe.Sample
 function Series:finish(sample)
-  if self.recorder then
-    self.recorder:finish(sample)
-  end
+  self:record("total", sample)
   local result, ending, usage = self:between("total", START, sample), sample.ending, self.usage
   result.exit_status, result.interrupt = sample.exit_status, sample.interrupt
   result.signal = ending and sample.exit_status ~= 0 and ending.signal or not ending and sample.interrupt or nil
@@ -165,9 +180,7 @@ end
 ---Marks the measurement as failed by lupe's own doing, with its counts intact.
 ---@param message string
 function Series:fail(message)
-  if self.recorder then
-    self.recorder:fail(message)
-  end
+  self:record("failure", { message = message })
   add_once(self.notes, { kind = "failed", level = "warning", text = message })
   self.failed = { exit_status = 125 }
 end
@@ -175,6 +188,7 @@ end
 ---The result of all finished runs. Call it once.
 ---@return lupe.Result
 function Series:total()
+  self:record("end", {})
   local result, runs = assert(self.last, "no run has finished"), self.repeats and #self.repeats.elapsed_s or 1
   if self.repeats then
     self.repeats:average(result.counts)
@@ -215,6 +229,6 @@ return function(machine, options)
     notes = {},
     usage = { user_s = 0, system_s = 0, max_rss_bytes = 0 },
     repeats = (options.repeats or 1) ~= 1 and require "lupe.result.repeats"() or nil,
-    recorder = options.record and require "lupe.result.recorder"(machine, options) or nil,
+    recorder = options.record and require "lupe.recording.writer"(machine, options) or nil,
   }, Series)
 end

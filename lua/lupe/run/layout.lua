@@ -19,6 +19,7 @@
 ---@field status? lupe.Status
 ---@field reason? string
 ---@field missing? string
+---@field unknown_scale? string why formulas cannot use it, in perf's output
 ---@field is_core? boolean whether a core PMU counts it
 
 ---@class lupe.LayoutSlot
@@ -28,6 +29,7 @@
 ---@field cgroup? string
 ---@field tid? integer
 ---@field comm? string
+---@field cpus? integer how many CPUs it stands for, in perf's output
 
 ---@class lupe.LayoutMetric: lupe.MetricInstance
 ---@field rows table<string, integer> the row that each of its events reads
@@ -48,6 +50,9 @@
 ---@field metrics lupe.LayoutMetric[]
 ---@field notes lupe.Note[]
 ---@field core_pmus? integer how many kinds of core there are, if any is counted
+---@field title? string what was counted, where only the name of perf's output is known
+---@field why_no_time? string why perf's output gives no elapsed time
+---@field batches? table<integer, any> the same for those of perf's rows that were counted together
 ---@field no_pmu? boolean whether the default events were cut short for want of hardware counters
 
 -- stylua: ignore

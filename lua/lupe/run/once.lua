@@ -131,6 +131,7 @@ local function measure(run)
   end
 
   start(run)
+  series:started()
   local sample = last_sample(run, require "lupe.run.loop"(loop, run.counters:origin()))
   if has_reported_all then
     -- The total ends where the last interval did, so that the intervals add up to it.
