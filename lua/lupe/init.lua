@@ -153,6 +153,19 @@ function lupe.export(options)
   return failure.returning(require "lupe.export", options)
 end
 
+---The total of a recording, or of what `perf stat -x` or `-j` wrote. A file that is neither raises.
+---@param path string "-" for standard input
+---@param options? lupe.ReplayOptions
+---@return lupe.Result? total
+---@return string? message
+---@return string? errno
+function lupe.replay(path, options)
+  if type(path) ~= "string" then
+    error("lupe.replay takes the name of a file, not a " .. type(path), 2)
+  end
+  return failure.returning(require "lupe.recording.replay", path, require "lupe.recording.options"(options))
+end
+
 ---A Result as text in one of `lupe.formats`, or in the format that a Lua file returns.
 ---@param result lupe.Result
 ---@param format? string "text" by default

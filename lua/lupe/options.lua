@@ -47,11 +47,13 @@ local M = {}
 ---@field post? string a shell command after each run
 ---@field sync? boolean
 ---@field record? string a file for `lupe report`
+---@field record_format? string the bundled format in which that shows it, unless another is asked for
 ---@field on_interval? fun(result: lupe.Result): boolean? false ends the run
 ---@field reuse_results? boolean let each interval overwrite the last one's Result, which is faster
 ---@field on_run? fun(done: integer, wanted: integer): boolean? false ends the repeats
 ---@field on_total? fun(result: lupe.Result) called while signals are still held
 ---@field on_open? fun(plan: lupe.Plan) internal: called before each run, once its counters are open
+---@field remark? fun(total: lupe.Result): lupe.Note[] internal: notes on the total, which a recording keeps
 ---@field on_resize? fun() called when the terminal changes its size
 ---@field listeners? table<lupe.core.File, fun(): boolean?> the library's own: called when readable; false ends the run
 
@@ -153,6 +155,7 @@ local CHECKS = {
   pre = text,
   post = text,
   record = text,
+  record_format = text,
   on_interval = callback,
   on_run = callback,
   on_total = callback,

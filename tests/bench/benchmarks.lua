@@ -38,11 +38,27 @@ end
 
 local function intervals(count)
   local options = { "-e", "task-clock,page-faults", "-I", 1, "--interval-count", count, "--format", "json" }
+  table.insert(options, { "--record", shell.scratch() .. "/run.jsonl" })
   return { count .. " intervals", shell.argv(lupe.path, "stat", options, "sleep", 1000) }
 end
 
 local function catalogue()
   return assert(os.getenv "LUPE_VENDOR_EVENTS", "LUPE_VENDOR_EVENTS is not set")
+end
+
+-- A recording of this many intervals, each like those of the sample.
+local function long_recording(count)
+  local lines = { shell.read("tests/fixtures/recording-v1.jsonl"):match "^.-\n.-\n" }
+  local reading = '"end_ns":%d000000,"on_ns":%d000000,"numbers":[%d000000,%d000000,%d,%d,%d000000,%d000000,%d,%d]'
+  for i = 1, count do
+    lines[i + 1] = '{"record":"interval",' .. reading:gsub("%%d", i) .. "}\n"
+  end
+  lines[#lines + 1] = '{"record":"total",' .. reading:gsub("%%d", count) .. ',"exit_status":0}\n{"record":"end"}\n'
+  return shell.write(shell.scratch() .. "/run.jsonl", table.concat(lines))
+end
+
+local function replay(count, format)
+  return { count .. " intervals", { lupe.path, "report", "-A", "--format", format, long_recording(count) } }
 end
 
 return {
@@ -163,11 +179,20 @@ return {
   },
   {
     name = "long-run",
-    title = "Memory over a long run, at 1 ms an interval",
+    title = "Memory over a long run that is recorded, at 1 ms an interval",
     rounds = 1,
     commands = function()
       return { intervals(100000), intervals(5000) }
     end,
     ratios = { { "memory", "5000 intervals", 1.1 } },
+  },
+  {
+    name = "long-replay",
+    title = "Reporting a long recording",
+    rounds = 3,
+    commands = function()
+      return { replay(100000, "json"), replay(5000, "json") }
+    end,
+    ratios = { { "memory", "5000 intervals", 1.1 }, { "cpu", "5000 intervals", 24 } },
   },
 }

@@ -56,6 +56,9 @@ function M.page(script, usage, flags, by_letter, format)
   for _, list in ipairs(usage.options or {}) do
     for _, flag in ipairs(list) do
       sections[flag] = list.title
+      for _, picked in ipairs(flag) do
+        sections[picked] = list.title
+      end
     end
   end
   for _, flag in ipairs(flags) do

@@ -30,6 +30,22 @@ end
 ---The options that choose the format and its destination: --format, -x, -j, -o and others.
 M.output = flags.output
 
+---Some of the options above, by their long names.
+---@param ... string
+---@return lupe.FlagList
+function M.pick(...)
+  local known, picked = {}, {}
+  for _, list in ipairs { flags.events, flags.targets, flags.output } do
+    for _, flag in ipairs(list) do
+      known[flag.long] = flag
+    end
+  end
+  for i, name in ipairs { ... } do
+    picked[i] = known[name] or failure.raise("there is no shared option --%s", tostring(name))
+  end
+  return picked
+end
+
 ---Opens the destination that the output options name. It is standard error unless `descriptor` says otherwise.
 ---@param options table from `parse`
 ---@param descriptor? integer
@@ -82,6 +98,9 @@ function M.run(options, measure)
     checked.all_cpus = true
   end
   local output = M.open_output(options)
+  if checked.record and type(options.default_format) == "string" then
+    checked.record_format = options.default_format
+  end
   checked.split = checked.split or output.splits_cores and "core" or nil
   checked.reuse_results = checked.reuse_results or output.is_stateless and not checked.on_interval
   checked.on_run = checked.on_run or checked.repeats and progress_on(output)
@@ -98,6 +117,14 @@ function M.run(options, measure)
   local result = failure.check((measure or require "lupe.run.stat")(setmetatable(checked, getmetatable(options))))
   failure.check(output:close())
   return result.exit_status or 0, result
+end
+
+---Like `run`, with a recording or perf's output in place of a measurement. It writes to standard output.
+---@param options table from `parse`, with any of `lupe.replay`'s added
+---@param path string
+---@return lupe.Result total
+function M.replay(options, path)
+  return require "lupe.cli.replay"(options, path)
 end
 
 return M

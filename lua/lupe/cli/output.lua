@@ -67,6 +67,13 @@ function Output:report(result)
     for _, line in ipairs(require "lupe.format.remarks"(result, options)) do
       write_to_stderr("lupe: " .. line .. "\n")
     end
+  elseif result.origin and (self.format == "csv" or options.format and not self.is_stateless) then
+    -- Nothing else would tell that part of the recording is missing.
+    for _, note in ipairs(result.notes) do
+      if note.kind == "cut_short" or note.kind == "passed_over" then
+        write_to_stderr("lupe: warning: " .. require("lupe.text").printable(note.text) .. "\n")
+      end
+    end
   end
 end
 
@@ -87,6 +94,18 @@ local function format_of(options)
   return require("lupe.format")[name] and name or format
 end
 
+---@param path string the report's, which exists
+---@param options table with `reads`, the files that the report is made from
+local function keep_recordings(path, options)
+  local own, record = core.stat(path) or {}, options.record
+  for _, other in ipairs(record and { require("lupe.recording.identity").expand(record) } or options.reads or {}) do
+    local file = own.kind == "file" and core.stat(other)
+    if file and file.inode == own.inode and file.device == own.device then
+      failure.raise("the report would overwrite %s: give -o another file", require("lupe.text").quoted(other))
+    end
+  end
+end
+
 ---@param options table
 ---@param descriptor integer
 ---@return lupe.Output
@@ -97,7 +116,10 @@ return function(options, descriptor)
     failure.raise "-o and --log-fd each choose the destination: give only one"
   elseif options.output and options.output ~= "-" then
     -- An earlier report stays until there is a new one, so that a mistyped event loses nothing.
-    file, message, errno = core.open(options.output, options.append and "append" or "keep")
+    local path = options.output
+    path = path:find("%", 1, true) and require("lupe.recording.identity").expand(path) or path
+    file, message, errno = core.open(path, options.append and "append" or "keep")
+    keep_recordings(path, options)
     output.is_stale = not options.append
   else
     file, message, errno = core.descriptor(options.log_fd or descriptor, true)

@@ -22,6 +22,20 @@ function M.load(path)
   return failure.returning(require("lupe.compare.file").load, path)
 end
 
+---Whether a file says that it holds a comparison. A pipe is left unread.
+---@param path string
+---@return boolean
+function M.is_in(path)
+  local core = require "lupe.core"
+  local file = (core.stat(path) or {}).kind == "file" and core.open(path)
+  if not file then
+    return false
+  end
+  local start = file:read() or ""
+  file:close()
+  return start:find '"kind"%s*:%s*"comparison"' ~= nil or start:find '^[^{]*{%s*"commands"%s*:' ~= nil
+end
+
 ---@param comparison lupe.Comparison
 ---@param format? "text"|"json"|"csv"|"markdown" "text" by default
 ---@param options? { verbose: any }

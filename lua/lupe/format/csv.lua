@@ -18,8 +18,8 @@ end
 local function line_of(result, kind, item, bucket)
   local fields = {
     result.kind,
-    ("%.9f"):format(result.end_s),
-    ("%.9f"):format(result.elapsed_s),
+    result.end_s and ("%.9f"):format(result.end_s) or "",
+    result.elapsed_s and ("%.9f"):format(result.elapsed_s) or "",
     kind,
     item.event or item.name,
     item.modifiers or "",

@@ -7,7 +7,9 @@ M.ABSENT = { not_supported = "<not supported>", not_counted = "<not counted>", d
 ---@return string what was counted, for a heading
 function M.subject(result)
   local layout = result.layout
-  if layout.scope == "cpu" then
+  if layout.title then
+    return layout.title
+  elseif layout.scope == "cpu" then
     return ("'CPU(s) %s'"):format(require("lupe.machine.cpu_list").format(layout.cpus))
   elseif layout.scope == "system" or layout.scope == "cgroup" then
     return "'system wide'"
@@ -31,7 +33,8 @@ function M.extent(result)
   end
   local runs = result.elapsed_runs_s and ("%d runs of "):format(#result.elapsed_runs_s) or ""
   local span = result.kind == "interval" and ("at %.3f s"):format(result.end_s)
-    or ("%s%.3f s"):format(runs, result.elapsed_s)
+    or result.elapsed_s and ("%s%.3f s"):format(runs, result.elapsed_s)
+    or "of unknown length"
   return ("%s (%s%s)"):format(M.subject(result), span, levels)
 end
 

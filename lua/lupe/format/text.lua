@@ -135,7 +135,7 @@ local function add_times(result, options, out)
     out[#out + 1] = require "lupe.format.run_times"(runs, options.table)
     return
   end
-  out[#out + 1] = ("\n%18.9f seconds time elapsed\n\n"):format(result.elapsed_s)
+  out[#out + 1] = result.elapsed_s and ("\n%18.9f seconds time elapsed\n\n"):format(result.elapsed_s) or "\n"
   if result.user_s and result.command and not result.layout.cpus then
     out[#out + 1] = ("%18.9f seconds user\n%18.9f seconds sys\n\n"):format(result.user_s, result.system_s)
   end

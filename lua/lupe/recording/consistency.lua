@@ -54,7 +54,9 @@ local function check_metrics(layout)
   local work = 0
   for i, metric in ipairs(layout.metrics) do
     local threshold = metric.threshold
-    if not is_formula(metric.formula) or threshold ~= nil and type(threshold) ~= "number" and not is_formula(threshold) then
+    if
+      not is_formula(metric.formula) or threshold ~= nil and type(threshold) ~= "number" and not is_formula(threshold)
+    then
       return (".metrics[%d] has a formula that is not a list of steps"):format(i - 1), 0
     end
     for _, id in pairs(metric.rows) do
@@ -110,9 +112,11 @@ return function(layout)
       return (".slots[%d] lies beyond any reading"):format(i - 1)
     end
     local key = ("%s %s %s"):format(slot.cpu, slot.tid, slot.cgroup)
-    seen[key], places = true, places + (seen[key] and 0 or 1)
+    places = places + (seen[key] and 0 or 1)
+    seen[key] = true
     for _, id in ipairs(group.rows) do
-      counted[id], uncounted_rows = true, uncounted_rows - ((counted[id] or id == 0) and 0 or 1)
+      uncounted_rows = uncounted_rows - ((counted[id] or id == 0) and 0 or 1)
+      counted[id] = true
     end
   end
   if math.max(uncounted_rows * nominal_places, places * (metric_work + #layout.rows / 16)) > 4 * MAX_WORK then

@@ -71,7 +71,10 @@ local function pick(addition, options, choice)
       local row = addition.layout.rows[candidate.id]
       local fits = (row.tool or row.scope == choice.scope and row.cgroup == choice.cgroup)
         and (candidate.levels or choice.levels) == choice.levels
-      local worth = not fits and 0 or row.status and 1 or addition.batches[candidate.id] == choice.batch and 1000.001 or 1000
+      local worth = not fits and 0
+        or row.status and 1
+        or addition.batches[candidate.id] == choice.batch and 1000.001
+        or 1000
       if worth > best then
         picks[i], best = candidate, worth
       end

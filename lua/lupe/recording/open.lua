@@ -14,6 +14,7 @@ local OTHERS = {
   { "^\254\255", "is in UTF-16: save it as UTF-8" },
   { "^[^\n]?[^\n]?[^\n]?[^\n]?[^\n]?[^\n]?[^\n]?[^\n]?%z", "is not text in UTF-8, as a recording is" },
   { '^{"schema":1,"kind":"[it]', "is a finished report, without the raw readings: measure with --record FILE" },
+  { '^{"schema":1,"kind":"comparison"', "is a comparison: give `lupe report` its name, and no other" },
   { "^kind,end_s,", "is a finished report, without the raw readings: measure with --record FILE" },
   { "^$", "is empty" },
 }

@@ -33,7 +33,9 @@ function Reader:check(kind, record)
   if kind == "run" then
     local problem, size = require "lupe.recording.consistency"(record)
     self.size, self.clock = size or 0, { end_ns = 0, on_ns = 0 }
-    return problem or self.last == "total" and not self.header.repeated and "a second run, though none was repeated" or nil
+    return problem
+      or self.last == "total" and not self.header.repeated and "a second run, though none was repeated"
+      or nil
   elseif not record.numbers then
     return nil
   elseif #record.numbers < self.size then
@@ -73,7 +75,9 @@ function Reader:next()
     fail_on_damage(lines, wrong)
   end
   ---@cast record -nil
-  self.last, record.record = kind --[[@as string]], nil
+  self.last, record.record =
+    kind, --[[@as string]]
+    nil
   return self.last, record
 end
 

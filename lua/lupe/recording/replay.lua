@@ -14,6 +14,16 @@ local failure = require "lupe.failure"
 ---@field reuse_results? boolean
 ---@field on_interval? fun(result: lupe.Result): boolean? false ends the replay
 
+---Where and when a recording was made. perf's output tells none of it.
+---@class lupe.Origin
+---@field host? string
+---@field model? string the processor's
+---@field pid? integer lupe's
+---@field rank? integer
+---@field ranks? integer
+---@field started? string in UTC, as in ISO 8601
+---@field format? string the command's own
+
 local CUT_SHORT = "%s is cut short: this covers only its %s"
 
 ---@param source lupe.Replayable
@@ -59,6 +69,8 @@ end
 ---@field source lupe.Replayable
 ---@field series lupe.Series
 ---@field options lupe.ReplayOptions
+---@field origin lupe.Origin
+---@field closing? lupe.Note[] the notes on its total
 ---@field runs integer that are finished
 ---@field open_interval? lupe.Sample the last of a run that is not
 
@@ -77,7 +89,7 @@ local function play(replay, machine, level)
     elseif kind == "interval" then
       local result = source.is_from_perf and require("lupe.recording.perf.results").interval(series, record)
         or series:interval(record)
-      replay.open_interval = record
+      replay.open_interval, result.origin = record, replay.origin
       if options.on_interval and options.on_interval(result) == false then
         return
       end
@@ -86,6 +98,8 @@ local function play(replay, machine, level)
       replay.runs, replay.open_interval = replay.runs + 1, nil
     elseif kind == "failure" then
       series:fail(record.message)
+    elseif kind == "end" then
+      replay.closing = record.notes
     end
   end
 end
@@ -97,9 +111,15 @@ local function total_of(replay)
   if unfinished then
     series:finish(source.so_far and source:so_far() or unfinished)
   elseif replay.runs == 0 then
-    failure.raise("%s is cut short before its first reading: the measurement was killed, or is still going", replay.name)
+    failure.raise(
+      "%s is cut short before its first reading: the measurement was killed, or is still going",
+      replay.name
+    )
   end
-  local result = series:total()
+  local result = series:total(function()
+    return replay.closing or {}
+  end)
+  result.origin = replay.origin
   if unfinished then
     -- How the command ended, and what it had used by then, is not known.
     result.user_s, result.system_s, result.max_rss_bytes = nil, nil, nil
@@ -121,12 +141,13 @@ local function replay_lines(lines, options)
   local machine = options.machine and require("lupe.machine").open(options.machine) or source.machine
   local view = view_of(source, options)
   local series = require "lupe.result.series"(source.topology or machine, view)
-  local replay = { name = lines.name, source = source, series = series, options = options, runs = 0 }
+  local origin = { model = not source.is_from_perf and machine:model() or nil }
+  for _, key in ipairs { "host", "pid", "rank", "ranks", "started", "format" } do
+    origin[key] = source.header[key]
+  end
+  local replay = { name = lines.name, source = source, series = series, options = options, origin = origin, runs = 0 }
   play(replay, machine, view.aggregate)
-  local result, header = total_of(replay), source.header
-  result.origin = { host = header.host, pid = header.pid, rank = header.rank, ranks = header.ranks }
-  result.origin.started, result.origin.model = header.started, not source.is_from_perf and machine:model() or nil
-  return result
+  return total_of(replay)
 end
 
 ---@param path string

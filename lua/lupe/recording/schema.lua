@@ -62,6 +62,13 @@ end
 local TEXT, FLAG, NUMBER =
   kind("a string", typed "string"), kind("true or false", typed "boolean"), kind("a number", typed "number")
 local ID, AMOUNT = kind("a whole number from 0 to 2^31", whole(0, 2 ^ 31)), kind("a count", whole(0, 2 ^ 64))
+-- A mean, where several runs make one result.
+local TIME = kind("a time", function(value)
+  return type(value) == "number" and value >= 0 and value <= 2 ^ 64
+end)
+local NAME = kind("a name", function(value)
+  return type(value) == "string" and value ~= ""
+end)
 local CPU = kind("a CPU's number", whole(0, 65535))
 -- Checked by whoever uses it.
 local ANY = kind("there", function(value)
@@ -78,15 +85,15 @@ M.header = object {
   "repeated?", FLAG,
   "aggregate?", one_of("cpu", "thread", "core", "cache", "cluster", "die", "socket", "node"),
   "cache_level?", kind("a level from 1 to 9", whole(1, 9)), "percore_show_thread?", FLAG, "split?", one_of "all",
-  "scale?", FLAG, "machine", ANY,
+  "scale?", FLAG, "format?", one_of("topdown", "metrics"), "machine", ANY,
 }
 
 M.run = object {
   "record", TEXT, "command?", list(TEXT), "scope", SCOPE, "pids?", list(ID), "tids?", list(ID),
   "cpus?", list(CPU, 16384), "cgroups?", list(TEXT), "core_pmus?", ID, "no_pmu?", FLAG,
   "rows", list(object {
-    "event", TEXT, "requested", TEXT, "modifiers", TEXT, "scope", SCOPE, "unit", TEXT, "scale?", NUMBER,
-    "generic?", TEXT, "tool?", one_of("duration_time", "user_time", "system_time", "context_switches"),
+    "event", NAME, "requested", TEXT, "modifiers", TEXT, "scope", SCOPE, "unit", TEXT, "scale?", NUMBER,
+    "generic?", NAME, "tool?", one_of("duration_time", "user_time", "system_time", "context_switches"),
     "snapshot?", FLAG, "percore?", FLAG, "user_only?", FLAG, "for_metric?", FLAG, "implicit?", FLAG, "is_core?", FLAG,
     "pmu?", TEXT, "cgroup?", TEXT, "status?", STATUS, "reason?", TEXT, "missing?", TEXT,
   }),
@@ -95,7 +102,8 @@ M.run = object {
   "metrics", list(object {
     "name", TEXT, "unit", TEXT, "scale", NUMBER, "pmu?", TEXT, "parent?", TEXT, "level?", ID,
     "breakdown?", one_of("topdown", "stalls"), "relative?", FLAG, "description?", TEXT, "hidden?", FLAG,
-    "implicit?", FLAG, "absent?", TEXT, "events", list(TEXT), "rows", map(ID), "formula", ANY, "threshold?", ANY,
+    "implicit?", FLAG, "absent?", TEXT, "spans_runs?", FLAG, "events", list(TEXT), "rows", map(ID),
+    "formula", ANY, "threshold?", ANY,
   }),
   "notes", NOTES,
 }
@@ -108,18 +116,18 @@ M.interval = object {
 }
 
 M.total = object {
-  "record", TEXT, "end_ns", AMOUNT, "on_ns", AMOUNT, "user_ns?", AMOUNT, "system_ns?", AMOUNT,
+  "record", TEXT, "end_ns", TIME, "on_ns", TIME, "user_ns?", TIME, "system_ns?", TIME,
   "numbers", list(AMOUNT, 2 ^ 24), "flaws?", FLAWS,
   "exit_status", ID, "interrupt?", kind("a signal's number", whole(1, 128)), "notes?", NOTES,
   "ending?", object {
-    "exit_status", ID, "signal?", kind("a signal's number", whole(1, 128)), "user_ns", AMOUNT, "system_ns", AMOUNT,
+    "exit_status", ID, "signal?", kind("a signal's number", whole(1, 128)), "user_ns", TIME, "system_ns", TIME,
     "max_rss_bytes", AMOUNT, "context_switches", AMOUNT,
   },
 }
 -- stylua: ignore end
 
 M.failure = object { "record", TEXT, "message", TEXT }
-M["end"] = object { "record", TEXT }
+M["end"] = object { "record", TEXT, "notes?", NOTES }
 
 ---The listed parts of a value, ready for `json.encode`.
 ---@param value any
@@ -154,10 +162,13 @@ local function take(value, shape)
       return value
     end
     return nil, value == nil and " is missing" or " should be " .. shape.expected
-  elseif type(value) ~= "table" or next(value) ~= nil and type(next(value)) ~= (shape.item and "number" or "string") then
+  elseif
+    type(value) ~= "table" or next(value) ~= nil and type(next(value)) ~= (shape.item and "number" or "string")
+  then
     return nil, value == nil and " is missing" or shape.item and " should be an array" or " should be an object"
   end
-  local copy, problem = {}, nil
+  local copy = {}
+  local problem
   local length = shape.item and table.maxn(value) or 0
   if length > (shape.most or 0) then
     return nil, (" has more than %d items"):format(shape.most)

@@ -75,6 +75,8 @@ local function header_of(machine, options)
     split = options.split == "all" and "all" or nil,
     machine = machine:snapshot(),
   }
+  local format = options.record_format
+  header.format = (format == "topdown" or format == "metrics") and format or nil
   header.rank, header.ranks = identity.rank()
   for _, key in ipairs { "aggregate", "cache_level", "percore_show_thread", "scale" } do
     header[key] = options[key]

@@ -19,6 +19,7 @@ local M = {}
 ---@field metrics lupe.MetricValue[]
 ---@field notes lupe.Note[]
 ---@field intervals integer how many there have been, this one included
+---@field origin? lupe.Origin of a replay
 ---@field layout lupe.Layout
 ---@field view lupe.View
 ---@field sites lupe.MetricSite[] also of the ratios that have no value

@@ -186,9 +186,9 @@ function Series:fail(message)
 end
 
 ---The result of all finished runs. Call it once.
+---@param remark? fun(total: lupe.Result): lupe.Note[] gives closing notes
 ---@return lupe.Result
-function Series:total()
-  self:record("end", {})
+function Series:total(remark)
   local result, runs = assert(self.last, "no run has finished"), self.repeats and #self.repeats.elapsed_s or 1
   if self.repeats then
     self.repeats:average(result.counts)
@@ -199,11 +199,15 @@ function Series:total()
     result.user_s, result.system_s = self.usage.user_s / runs, self.usage.system_s / runs
     result.max_rss_bytes = self.usage.max_rss_bytes
   end
+  with_metrics(result, self.last_sites)
+  local closing = remark and remark(result) or {}
+  table.move(closing, 1, #closing, #self.notes + 1, self.notes)
+  self:record("end", { notes = closing[1] and closing or nil })
   if self.failed then
     result.exit_status, result.signal = self.failed.exit_status, self.failed.signal
   end
   result.notes = self.notes
-  return with_metrics(result, self.last_sites)
+  return result
 end
 
 function Series:close()

@@ -69,7 +69,7 @@ local function measure(options, held, conduct)
     runs = runs + 1
     local is_stopped = options.on_run and options.on_run(runs, wanted) == false
   until runs == wanted or is_stopped or not may_go_on
-  return series:total()
+  return series:total(options.remark)
 end
 
 ---@param options lupe.Options checked

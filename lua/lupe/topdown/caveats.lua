@@ -20,12 +20,14 @@ local function time_counted(result)
   return best
 end
 
----@param result lupe.Result gains the notes
+---@param result lupe.Result
 ---@param runs integer
 ---@param is_crowded? boolean whether the groups were expected to take turns, which a hybrid machine's times do not show
+---@return lupe.Note[]
 return function(result, runs, is_crowded)
+  local notes = {}
   local function note(kind, level, text)
-    table.insert(result.notes, { kind = kind, level = level, text = text })
+    table.insert(notes, { kind = kind, level = level, text = text })
   end
   local spans_runs
   for _, metric in ipairs(result.metrics) do
@@ -50,4 +52,5 @@ return function(result, runs, is_crowded)
     local text = "the run was too short to trust: events counted for as little as %.1f ms. Give it a second or more"
     note("too_short", "warning", text:format(ns / 1e6))
   end
+  return notes
 end

@@ -80,7 +80,7 @@ return function(given)
   local part = { first = 1, last = options.drill and 1 or options.level or USUAL_LEVEL, stalls = options.stalls }
   part.insist, part.known = options.level ~= nil, options.drill and {} or nil
   local reruns = (options.drill or options.multiplex == false) and require "lupe.topdown.reruns"(options, part)
-  local on_total, is_crowded = options.on_total, false
+  local is_crowded = false
 
   function options.metrics(context)
     return trees.select(part, context)
@@ -89,11 +89,8 @@ return function(given)
     insist_on_level_1(plan)
     is_crowded = is_crowded or #plan.machine:core_pmus() > 1 and select(2, require "lupe.plan.passes"(plan)) > 1
   end
-  function options.on_total(result)
-    require "lupe.topdown.caveats"(result, reruns and reruns.runs or 1, is_crowded)
-    if on_total then
-      on_total(result)
-    end
+  function options.remark(result)
+    return require "lupe.topdown.caveats"(result, reruns and reruns.runs or 1, is_crowded)
   end
   return require "lupe.run.stat"(options, reruns and function(...)
     return reruns:conduct(...)

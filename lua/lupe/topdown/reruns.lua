@@ -38,7 +38,7 @@ function Reruns:measure(part, joined, run)
     end
     plan.groups = groups
     local layout ---@type lupe.Layout
-    local keeper = { finish = function() end }
+    local keeper = { started = function() end, finish = function() end }
     function keeper.begin(_, own)
       layout = own
     end

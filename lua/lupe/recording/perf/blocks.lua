@@ -64,7 +64,11 @@ function Blocks:next_row()
     if not line:find '^%s*"?#' and not line:find '^%s+"counter%-value"' then
       row, problem = self:parse(line)
     end
-    if lines.is_unfinished and self.has_rows and (row and not row.is_whole or not row and line:find "^[%s{]*[%dSCN<\"]") then
+    if
+      lines.is_unfinished
+      and self.has_rows
+      and (row and not row.is_whole or not row and line:find '^[%s{]*[%dSCN<"]')
+    then
       self.is_cut_short = true
       return nil
     elseif problem or row and math.max(row.value or 0, row.running_ns, row.time_s or 0) > MAX_COUNT then

@@ -59,7 +59,8 @@ function Source:add_to_sum(sample)
   for _, flaw in ipairs(sample.flaws or {}) do
     flawed[flaw.at], sum.flaw_at[flaw.at] = true, flaw
     -- A target that never ran in an interval, or a thread with nothing to show, leaves no gap.
-    local is_gap = flaw.reason == REASONS.never_on or flaw.reason == REASONS.no_row and self.header.aggregate ~= "thread"
+    local is_gap = flaw.reason == REASONS.never_on
+      or flaw.reason == REASONS.no_row and self.header.aggregate ~= "thread"
     sum.has_gap[flaw.at] = sum.has_gap[flaw.at] or is_gap
   end
   for at, number in ipairs(sample.numbers) do
@@ -143,7 +144,12 @@ local function finish_layout(builder, blocks, options, machine)
     table.insert(layout.notes, { kind = kind, level = "warning", text = format:format(...) })
   end
   if blocks.first_stray then
-    warn("passed_over", "passed over %d lines that are not perf's rows, the first at %s", blocks.strays, blocks.first_stray)
+    warn(
+      "passed_over",
+      "passed over %d lines that are not perf's rows, the first at %s",
+      blocks.strays,
+      blocks.first_stray
+    )
   end
   if builder.is_hybrid and layout.scope == "process" then
     warn("scaled_by_perf", "perf scales each kind of core's count to the whole run, so these do not add up")

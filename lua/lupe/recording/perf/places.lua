@@ -76,7 +76,8 @@ function Places:machine(name, options)
   elseif not (is_same or is_in_label or wanted == "global") then
     failure.raise("%s has a count for each %s, which cannot be split by %s: run perf with -A", name, level, wanted)
   end
-  return require("lupe.machine").open { cpus = "0-" .. #self.topology - 1, topology = { cpu = self.topology }, pmus = {} }
+  local snapshot = { cpus = "0-" .. #self.topology - 1, topology = { cpu = self.topology }, pmus = {} }
+  return require("lupe.machine").open(snapshot)
 end
 
 ---@return lupe.PerfPlaces

@@ -211,7 +211,8 @@ function M.from_json(line)
   row.value, row.absent = json_number(fields["counter-value"]), ABSENT[fields["counter-value"]]
   row.running_ns, row.percent = json_number(fields["event-runtime"]), json_number(fields["pcnt-running"])
   row.time_s, row.is_mean = json_number(fields.interval), fields.variance ~= nil or nil
-  row.place, row.cpus = fields.cpu and "CPU" .. tostring(fields.cpu), json_number(fields["aggregate-number"] or fields.counters)
+  row.place, row.cpus =
+    fields.cpu and "CPU" .. tostring(fields.cpu), json_number(fields["aggregate-number"] or fields.counters)
   for _, key in ipairs(PLACE_KEYS) do
     row.place = fields[key] and tostring(fields[key]) or row.place
   end

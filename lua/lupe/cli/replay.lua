@@ -1,0 +1,29 @@
+---Replays a file as a command line says, and writes each interval and the total.
+local failure = require "lupe.failure"
+
+---@type lupe.Format
+local function as_measured(result, options)
+  return require("lupe.format")[result.origin.format or "text"](result, options)
+end
+
+---@param options table from `lupe.cli.parse`
+---@param path string
+---@return lupe.Result total
+return function(options, path)
+  local checked = require "lupe.recording.options"(options)
+  -- The formats of topdown and cache would hide metrics that are added now.
+  local default = options.default_format or options.metrics and "text" or as_measured
+  local settings = setmetatable({ default_format = default, reads = { path } }, { __index = options })
+  local output = require "lupe.cli.output"(settings, 1)
+  local own = checked.on_interval
+  checked.split = checked.split or output.splits_cores and "core" or nil
+  checked.reuse_results = not own and (output.is_stateless or default == as_measured and not options.format)
+  function checked.on_interval(result)
+    output:report(result)
+    return own and own(result)
+  end
+  local result = require "lupe.recording.replay"(path, checked)
+  output:report(result)
+  failure.check(output:close())
+  return result
+end
