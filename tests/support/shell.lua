@@ -275,6 +275,13 @@ function Job:wait()
   return self.run
 end
 
+-- For specs that run so many jobs that their files should not wait for `clean_up`.
+function Job:remove_files()
+  for _, name in ipairs { "/stdin", "/stdout", "/stderr", "" } do
+    os.remove(self.files .. name)
+  end
+end
+
 -- Starts a command in the background. The job has `pid` and `home`.
 function M.start(command, options)
   options = options or {}
