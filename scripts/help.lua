@@ -15,7 +15,7 @@ for _, script in ipairs(lupe.cli.scripts()) do
     io.write(lupe.text.table { script.path, script.summary })
     return 0
   elseif script.name == topics[1] then
-    arg[0], arg[1], arg[2] = script.name, "--help", nil
+    _G.arg = { [0] = script.name, "--help" }
     return assert(load(script.source))()
   end
 end

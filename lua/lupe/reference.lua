@@ -131,9 +131,12 @@ function M.text(topic)
   end
   ---@cast name string
   local found = all[name] or all["lupe." .. name] or all[name:lower()] or all[ALIASES[name]]
-  local hint = not found and require "lupe.suggest"(name, M.names())
+  if found then
+    return found
+  end
+  local hint = require "lupe.suggest"(name, M.names())
   hint = hint == "" and require "lupe.suggest"("lupe." .. name, M.names()) or hint
-  return found or failure.raise("there is no help on %s.%s", require("lupe.text").quoted(name), hint)
+  return failure.raise("there is no help on %s.%s", require("lupe.text").quoted(name), hint)
 end
 
 return M

@@ -80,7 +80,7 @@ end
 function Benchmark:__tostring()
   local rows, remarks = {}, {}
   for i, row in ipairs(self.rows) do
-    local value = figure(row.value) or "<" .. row.status:gsub("_", " ") .. ">"
+    local value = figure(row.value) or ("<" .. row.status:gsub("_", " ") .. ">")
     rows[i] = { label_of(row), value, row.unit, figure(row.deviation), figure(row.least), figure(row.most) }
     remarks[#remarks + 1] = row.reason and row.name .. ": " .. row.reason
   end

@@ -39,7 +39,7 @@ return function(name, new)
   if not bundled[name] then
     failure.raise("there is no bundled script %s.%s", text.quoted(name), require "lupe.suggest"(name, names))
   end
-  local copy = destination(new or "my-" .. name, bundled)
+  local copy = destination(new or ("my-" .. name), bundled)
   if (core.stat(copy.path) or {}).kind == "directory" then
     copy.path = ("%s/%s.lua"):format(copy.path:gsub("/+$", ""), name)
     copy.name = copy.path

@@ -36,7 +36,9 @@ M.output = flags.output
 function M.pick(...)
   local known, picked = {}, {}
   for _, list in ipairs { flags.events, flags.targets, flags.output } do
-    for _, flag in ipairs(list) do
+    for _, flag in
+      ipairs(list --[[@as lupe.Flag[] ]])
+    do
       known[flag.long] = flag
     end
   end

@@ -18,7 +18,7 @@ local failure = require "lupe.failure"
 ---@field set? fun(options: table, value: any, flag: lupe.Flag) stores the value itself
 
 ---@class lupe.FlagList
----@field [integer] lupe.Flag
+---@field [integer] lupe.Flag|lupe.FlagList
 ---@field title? string its heading in the help
 ---@field takes_command? boolean
 

@@ -91,7 +91,9 @@ local function export(options, warn, follower)
     replace_file.write_unresolved(options.textfile, ledger:publish())
     return own and own(interval)
   end
-  return require "lupe.run.stat"(run).exit_status or 0
+  local total = require "lupe.run.stat"(run)
+  -- A signal is how a service is meant to end.
+  return options.command and total.exit_status or 0
 end
 
 ---@param given lupe.ExportOptions

@@ -134,7 +134,7 @@ end
 ---@return string
 local function metrics_text(result, time, separator)
   local headings, lines = rows.metric_table(result)
-  local out, has_cgroups = {}, result.scope == "cgroup"
+  local texts, has_cgroups = {}, result.scope == "cgroup"
   if result.intervals == (result.kind == "interval" and 1 or 0) then
     local fields = { time and "time" }
     fields[#fields + 1] = result.view.aggregate
@@ -143,7 +143,7 @@ local function metrics_text(result, time, separator)
     for _, heading in ipairs(headings) do
       fields[#fields + 1] = heading
     end
-    out[1] = line_of(fields, separator)
+    texts[1] = line_of(fields, separator)
   end
   for _, line in ipairs(lines) do
     local fields = leading_fields(result, time, line.bucket, line.cpus)
@@ -152,9 +152,9 @@ local function metrics_text(result, time, separator)
       local metric = line.values[i]
       fields[#fields + 1] = metric and metric.value and rows.number(metric, metric.value) or ""
     end
-    out[#out + 1] = line_of(fields, separator)
+    texts[#texts + 1] = line_of(fields, separator)
   end
-  return table.concat(out)
+  return table.concat(texts)
 end
 
 ---@type lupe.Format

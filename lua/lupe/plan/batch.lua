@@ -29,9 +29,14 @@ return function(plan)
     local batch = open_batches[key] ---@type lupe.Group?
     if key and batch and #batch.events < MAX_MEMBERS then
       table.insert(batch.events, group.events[1])
-      batch.handle, group.handle = batch.handle and batch.handle:close(), group.handle and group.handle:close()
+      for _, changed in ipairs { batch, group } do
+        changed.handle = changed.handle and changed.handle:close()
+      end
     else
-      groups[#groups + 1], open_batches[key] = group, key and group or nil
+      table.insert(groups, group)
+      if key then
+        open_batches[key] = group
+      end
     end
   end
   if #groups < #plan.groups then

@@ -97,6 +97,7 @@ return function(layout)
     or check_rows(layout)
     or layout.command and not layout.command[1] and ".command is empty"
     or layout.scope == "cpu" and not layout.cpus and ".cpus is missing"
+    or nil
   if problem then
     return problem
   end

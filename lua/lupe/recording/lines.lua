@@ -90,7 +90,10 @@ function Lines:open()
   else
     file, message, errno = core.open(self.path)
   end
-  self.file = file or refuse(message, errno)
+  if not file then
+    return refuse(message, errno)
+  end
+  self.file = file
 end
 
 ---Goes back to the start.

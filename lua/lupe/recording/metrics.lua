@@ -153,11 +153,11 @@ local function row_for(addition, text, pmu, candidate, reason)
     return nil
   end
   reason = hidden_scale or text == "duration_time" and layout.why_no_time or reason
-  local is_share = candidate and not hidden_scale
-  local key = (is_share and candidate.id or text .. "\0" .. reason) .. "\0" .. (pmu or "")
+  local shared_id = candidate and not hidden_scale and candidate.id
+  local key = (shared_id or (text .. "\0" .. reason)) .. "\0" .. (pmu or "")
   if not addition.added[key] then
-    if is_share then
-      add_share(layout, candidate.id, pmu --[[@as string]])
+    if shared_id then
+      add_share(layout, shared_id, pmu --[[@as string]])
     else
       local row = { event = text, requested = text, modifiers = "", scope = layout.scope, unit = "", for_metric = true }
       row.status, row.reason = "not_counted", reason

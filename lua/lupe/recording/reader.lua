@@ -75,9 +75,8 @@ function Reader:next()
     fail_on_damage(lines, wrong)
   end
   ---@cast record -nil
-  self.last, record.record =
-    kind, --[[@as string]]
-    nil
+  self.last = tostring(kind)
+  record.record = nil
   return self.last, record
 end
 
@@ -99,6 +98,7 @@ return function(lines, first)
   wrong = problem and "it is not JSON: " .. problem
     or wrong
     or type(value.machine) ~= "table" and ".machine should be an object"
+    or nil
   local is_machine, machine = pcall(require("lupe.machine").open, not wrong and value.machine or nil)
   if wrong or not is_machine then
     fail_on_damage(lines, wrong or (tostring(machine):gsub(" Make one with.*", "")))

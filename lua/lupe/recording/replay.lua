@@ -2,7 +2,7 @@
 local failure = require "lupe.failure"
 
 ---@class lupe.ReplayOptions
----@field metrics? string|string[] to compute besides those recorded
+---@field metrics? string|string[] to compute besides those recorded; a list once checked
 ---@field machine? string|table a snapshot, in place of the recorded machine or, for perf's output, of this one
 ---@field all_cpus? boolean perf's output is of the whole system
 ---@field aggregate? lupe.Level|"global" by default, as it was measured
@@ -83,7 +83,7 @@ local function play(replay, machine, level)
     if kind == "run" then
       check_level(replay.name, record, level)
       if options.metrics then
-        require "lupe.recording.metrics"(record, options.metrics, machine)
+        require "lupe.recording.metrics"(record, options.metrics --[[@as string[] ]], machine)
       end
       series:begin(record)
     elseif kind == "interval" then

@@ -33,6 +33,7 @@ end
 ---@param kind? "interval"|"total"|"failure"|"end"
 ---@param fields? table
 function Recorder:add(kind, fields)
+  ---@type boolean?, string?, string?
   local ok, message, errno = true, nil, nil
   if self.is_broken then
     return

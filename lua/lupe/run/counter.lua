@@ -122,15 +122,17 @@ end
 ---@param plan lupe.Plan
 ---@return function
 local function reader_of(counter, plan)
-  local heading, body, sums = { "local read_counts, why_unread, counter, handles, buffers = ..." }, {}, {}
-  local buffers = {}
+  local heading, body = { "local read_counts, why_unread, counter, handles, buffers = ..." }, {}
+  local buffers, sums = {}, {} ---@type ffi.cdata*[], table<lupe.Row, string>
   for g, group in ipairs(plan.groups) do
     buffers[g] = ffi.new("double[?]", #group.events)
     heading[g + 1] = ("local group%d, counts%d = handles[%d], buffers[%d]"):format(g, g, g, g)
     body[g] = ("if read_counts(group#, counts#) ~= 0 then return why_unread(counter, group#) end"):gsub("#", g)
     for i, event in ipairs(group.events) do
-      local row = event.row or false
-      sums[row] = (sums[row] and sums[row] .. " + " or "") .. ("counts%d[%d]"):format(g, i - 1)
+      local row = event.row
+      if row then
+        sums[row] = (sums[row] and sums[row] .. " + " or "") .. ("counts%d[%d]"):format(g, i - 1)
+      end
     end
   end
   local results = {}

@@ -112,7 +112,7 @@ function Board:position_of(name)
     if column.name == name or column.asked == name then
       return i
     end
-    names[i] = column.name
+    names[i] = column.asked
   end
   local quoted, hint = require("lupe.text").quoted(name), require "lupe.suggest"(name, names)
   self:warn(("cannot sort by %s, which is not measured.%s"):format(quoted, hint))

@@ -79,7 +79,7 @@ describe("lupe export", function()
   end)
 
   it("labels each CPU, and gives metrics as gauges", function()
-    sim.run("skylake-client", arguments("-A", "-e", "cycles,instructions", "-M", "x=instructions/cycles", "true"), {
+    sim.run("skylake-client", arguments("-aA", "-e", "cycles,instructions", "-M", "x=instructions/cycles", "true"), {
       counts = { { event = "cycles", count = 1000 }, { cpu = 2, count = 2500 }, { count = 500 } },
     })
     assert.equal(2500, value 'lupe_events_total{event="instructions",cpu="2"}')

@@ -78,17 +78,17 @@ describe("lupe watch", function()
       },
     })
     watch({ "-A", "-C", "0-3", "-e", "cycles,instructions", "--sort", "instructions" }, { prefix = launcher })
-    term:await "▼instructions +cycles[^\n]*\nCPU1 "
+    term:await "▼instructions +ipc +cycles[^\n]*\nCPU1 "
     term:press "Left"
     term:await "▼cycles +instructions[^\n]*\nCPU3 "
     term:resize(48, 4)
-    term:await "^[^\n]*rows 1%-2 of 4[^\n]*\n +▼cycles\nCPU3 [^\n]*\nCPU[^\n]*$"
+    term:await "^[^\n]*rows 1%-2 of 4[^\n]*\n +▼cycles[^\n]*\nCPU3 [^\n]*\nCPU[^\n]*$"
     term:press("Down", "Down", "Down")
     term:await "rows 3%-4 of 4"
     term:resize(2, 2)
     shell.sleep(0.2)
     term:resize(100, 30)
-    term:await "▼cycles +instructions[^\n]*\nCPU3 .*\nCPU.*\nCPU.*\nCPU"
+    term:await "▼cycles +instructions +ipc\nCPU3 .*\nCPU.*\nCPU.*\nCPU"
   end)
 
   it("redraws at once after a resize", function()

@@ -66,6 +66,8 @@ function FORMS.text(text)
   local lines = {}
   -- Versions of perf differ in whether a summary has a heading, and each socket a spread.
   text = text:gsub("(events\n.*)\n Performance counter[^\n]*", "%1"):gsub("(\nS%d[^\n(]*)%( %+%-[^\n]*", "%1")
+  -- Two runs often have the same faults, and a spread of zero is not shown.
+  text = text:gsub("(page%-faults[^\n(]*)%( %+%-[^\n]*", "%1")
   for line in text:gmatch "[^\n]*%S[^\n]*" do
     lines[#lines + 1] =
       line:gsub(" %[software%]", ""):gsub("[KMG]/sec", "/sec"):gsub("%d[%d,.]*", " N "):gsub("%s+", ""):lower()

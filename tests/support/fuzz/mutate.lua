@@ -127,7 +127,7 @@ local function edit_value(text, words)
   local first, last = some_value(text)
   local old = text:sub(first, last)
   if old:find "^%[[^]]" and math.random(2) == 1 then
-    first, last = value_at(text, first + pick { 0, select(2, some_match(old, ",")) })
+    first = value_at(text, first + pick { 0, select(2, some_match(old, ",")) })
     first, last = value_at(text, text:match("^[[,]?%s*()", first))
     old = text:sub(first, last)
   end

@@ -84,7 +84,10 @@ end
 ---@return lupe.PerfBlock?
 function Blocks:next()
   local row = self.ahead or not self.has_rows and self:next_row()
-  local block = row and { time_s = row.time_s }
+  if not row then
+    return nil
+  end
+  local block = { time_s = row.time_s }
   while row and row.time_s == block.time_s do
     block[#block + 1], row = row, self:next_row()
   end

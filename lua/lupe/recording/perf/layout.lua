@@ -91,7 +91,7 @@ function Builder:each(block, visit)
   for _, perf_row in ipairs(block) do
     local key = ("%s\n%s\n%s\n"):format(perf_row.event, perf_row.place, perf_row.cgroup)
     local nth = (seen[key] or 0) + 1
-    local slot = self.slots[key .. nth]
+    local slot = self.slots[key .. nth] ---@type lupe.LayoutSlot?
     local id = slot and self.layout.groups[slot.group].rows[1]
     if not slot then
       local event, pmu = name_and_pmu(perf_row.event)

@@ -49,7 +49,8 @@ end
 ---@param separator string
 ---@return string[] fields trimmed, and without the quotes that lupe or a spreadsheet may have added
 local function split(line, separator)
-  local fields, at = {}, 1
+  local fields = {}
+  local at = 1 ---@type integer?
   while at do
     local quote = separator ~= " " and line:match('^ *()"', at) or line:match('^()"', at)
     local closing = quote and line:find('"', quote + 1, true)

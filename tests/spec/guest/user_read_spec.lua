@@ -1,0 +1,87 @@
+local guest = require "support.guest"
+local lupe = require "support.lupe"
+local shell = require "support.shell"
+
+-- `loop(n)` runs 2n + 1 instructions of machine code, and `cost(action)` counts the instructions of one call.
+local PRELUDE = [[
+  local ffi = require "ffi"
+  ffi.cdef "uint32_t *mmap(void *, size_t, int, int, int, long);"
+  local code = ffi.C.mmap(nil, 4096, 7, 0x22, -1, 0)
+  code[0], code[1], code[2] = 0xf1000400, 0x54ffffe1, 0xd65f03c0 -- subs x0, x0, #1; b.ne .-4; ret
+  local loop = ffi.cast("void (*)(long)", code)
+  local counter = assert(lupe.counter "instructions:u")
+  local function bracket(action, n)
+    local before = counter:read()
+    action(n)
+    return counter:read() - before
+  end
+  local function reads(n)
+    for _ = 1, n do counter:read() end
+  end
+  jit.off(bracket)
+  bracket(loop, 1)
+  bracket(reads, 1000)
+]]
+
+describe("counter:read() on a real PMU driver #guest", function()
+  local boot = guest.boot { cpus = 1, icount = true }
+
+  local function numbers(code)
+    local run = boot:add(shell.argv("lupe", lupe.eval_args(PRELUDE .. code)))
+    return function()
+      assert.equal("", run().stderr)
+      return unpack(lupe.decode("[" .. run().stdout:gsub("\t", ",") .. "]"))
+    end
+  end
+
+  local LOOPS = "print(bracket(loop, 3000000) - bracket(loop, 1000000))"
+  local CALLS = [[
+    local function read_calls()
+      return tonumber(io.open "/proc/self/io":read "*a":match "syscr: (%d+)")
+    end
+    local before = read_calls()
+    reads(10000)
+    print(read_calls() - before)
+  ]]
+
+  local loops_by_kernel, calls_by_kernel = numbers(LOOPS), numbers(CALLS)
+  it("goes through the kernel where user space has no access, with one call for each read", function()
+    assert.equal(4000000, loops_by_kernel())
+    assert.near(10005, calls_by_kernel(), 5)
+  end)
+
+  boot:add "sysctl -qw kernel.perf_user_access=1"
+
+  local loops, calls = numbers(LOOPS), numbers(CALLS)
+  it("brackets a loop of known length exactly, with no system call", function()
+    assert.equal(4000000, loops())
+    assert.near(5, calls(), 5)
+  end)
+
+  local cost = numbers [[
+    local all = assert(lupe.counter "instructions")
+    local before = all:read()
+    reads(100000)
+    print((all:read() - before) / 100000)
+  ]]
+  it("costs under 100 instructions, the kernel's included", function()
+    assert.near(55, cost(), 45)
+  end)
+
+  local past_32_bits = numbers "print(bracket(loop, 2300000000) - bracket(loop, 1000000))"
+  it("is right when the register wraps", function()
+    assert.equal(4598000000, past_32_bits())
+  end)
+
+  local lost = numbers [[
+    local hog = assert(lupe.open { events = ("instructions:D"):rep(6, ","), cpus = "0" }):start()
+    lupe.sleep(0.01)
+    local count, reason, errno = counter:read()
+    print(count == nil, lupe.json.encode(errno), lupe.json.encode(reason))
+  ]]
+  it("gives nil and the reason once it has lost the PMU", function()
+    local is_nil, errno, reason = lost()
+    assert.same({ true, "ENODATA" }, { is_nil, errno })
+    assert.matches("PMU", reason)
+  end)
+end)
