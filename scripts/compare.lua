@@ -33,8 +33,8 @@ local options, commands = lupe.cli.parse {
     },
     {
       title = "Output",
-      { long = "format", value = "FORMAT", choices = { "text", "json", "csv", "markdown" },
-        help = "text, json, csv or markdown" },
+      { long = "format", value = "FORMAT", choices = { "text", "json", "csv", "markdown", "html" },
+        help = "text, json, csv, markdown or html" },
       { long = "output", short = "o", value = "FILE", help = "write the report to this file, not to standard error" },
       { long = "append", help = "add to that file" },
       { long = "log-fd", value = "N", type = "integer", help = "write the report to this descriptor" },

@@ -1,11 +1,11 @@
--- Show a recording, perf's output or a saved comparison again
+-- Show a recording, perf's output or a saved comparison, or merge many recordings
 local lupe = require "lupe"
 
 -- stylua: ignore
 local options, files = lupe.cli.parse {
   summary = "Reports what `--record`, `perf stat -x` or `-j`, or `lupe compare --save` wrote. It needs no privilege.",
-  usage = "FILE",
-  more = "The FILE - is the standard input.",
+  usage = "FILE...",
+  more = "The FILE - is the standard input. Several files are merged: sum, minimum, maximum and imbalance.",
   options = {
     {
       title = "Metrics",
@@ -15,6 +15,7 @@ local options, files = lupe.cli.parse {
     },
     {
       title = "Places",
+      { long = "by", value = "WHAT", choices = { "rank", "host", "file" }, help = "merge by rank, host or file" },
       { long = "total", key = "aggregate", const = "global", help = "one count for all places" },
       lupe.cli.pick("no-aggr", "per-thread", "per-core", "per-cache", "per-cluster", "per-die", "per-socket"),
       lupe.cli.pick("per-node", "percore-show-thread", "no-merge", "scale", "no-scale"),
@@ -26,21 +27,29 @@ local options, files = lupe.cli.parse {
     },
   },
 }
-if not files[1] or files[2] then
+if not files[1] then
   lupe.fail "name a file, as in `lupe stat --record run.jsonl -- ls; lupe report run.jsonl`."
 end
 
-if not lupe.comparison.is_in(files[1]) then
+local is_merge = files[2] or options.by
+if not is_merge and not lupe.comparison.is_in(files[1]) then
   lupe.cli.replay(options, files[1])
   return 0
 end
 
-if options.metrics or options.aggregate or options.field_separator or options.json_output then
+if options.field_separator or options.json_output then
+  lupe.fail "-x and -j are for a single recording: use --format csv or --format json"
+elseif not is_merge and (options.metrics or options.aggregate) then
   lupe.fail "a comparison has no raw readings, so of the options only --format and -o apply"
 end
-local comparison = lupe.check(lupe.comparison.load(files[1]))
-local report = lupe.comparison.format(comparison, options.format, options)
-options.format, options.reads = nil, files
-local output = lupe.cli.open_output(options, 1)
-output:write(report)
+local output =
+  lupe.cli.open_output({ output = options.output, append = options.append, log_fd = options.log_fd, reads = files }, 1)
+if is_merge then
+  function options.on_file(done, wanted)
+    output:progress(done < wanted and ("recording %d of %d"):format(done, wanted) or nil)
+  end
+  output:write(lupe.check(lupe.merge(files, options)):format(options.format, options))
+else
+  output:write(lupe.comparison.format(lupe.check(lupe.comparison.load(files[1])), options.format, options))
+end
 lupe.check(output:close())

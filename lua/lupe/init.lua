@@ -32,17 +32,7 @@ lupe.version = require("lupe.core").version
 ---@return string? errno
 function lupe.stat(options)
   options = require("lupe.options").check(options)
-  if
-    not (
-      options.command
-      or options.pids
-      or options.tids
-      or options.cpus
-      or options.all_cpus
-      or options.cgroups
-      or options.event_cgroups
-    )
-  then
+  if not require("lupe.options").has_target(options) then
     failure.raise "lupe.stat needs a command, pids, tids, cpus, all_cpus or cgroups; lupe.measure counts a function"
   end
   return failure.returning(require "lupe.run.stat", options)
@@ -164,6 +154,16 @@ function lupe.replay(path, options)
     error("lupe.replay takes the name of a file, not a " .. type(path), 2)
   end
   return failure.returning(require "lupe.recording.replay", path, require "lupe.recording.options"(options))
+end
+
+---The totals of many recordings side by side, with the sum, extremes and imbalance of each count.
+---@param paths string[]
+---@param options? lupe.MergeOptions
+---@return lupe.Merge? merge
+---@return string? message
+---@return string? errno
+function lupe.merge(paths, options)
+  return failure.returning(require "lupe.merge", paths, options)
 end
 
 ---A Result as text in one of `lupe.formats`, or in the format that a Lua file returns.

@@ -170,7 +170,15 @@ for _, key in ipairs {
 end
 
 ---For the options of what builds on a measurement.
-M.checks = { text = text, flag = flag, callback = callback, word = word, number_in = number_in, list_of = list_of }
+M.checks = { text = text, flag = flag, callback = callback, word = word }
+M.checks.number_in, M.checks.list_of, M.checks.one_of = number_in, list_of, one_of
+
+---@param options lupe.Options
+---@return boolean whether they say what to count, if not the calling thread
+function M.has_target(options)
+  local tasks = options.command or options.pids or options.tids
+  return (tasks or options.cpus or options.all_cpus or options.cgroups or options.event_cgroups) and true or false
+end
 
 ---@param key any
 ---@param more table<string, function>

@@ -44,7 +44,7 @@ end
 ---@param decimals? integer
 ---@return string
 function M.grouped(value, decimals)
-  local digits = ("%." .. (decimals or 0) .. "f"):format(value)
+  local digits = ("%%.%df"):format(decimals or 0):format(value)
   local replaced = math.abs(value) < 999 and 0 or 1
   while replaced > 0 do
     digits, replaced = digits:gsub("^(-?%d+)(%d%d%d)", "%1,%2")

@@ -61,6 +61,15 @@ local function replay(count, format)
   return { count .. " intervals", { lupe.path, "report", "-A", "--format", format, long_recording(count) } }
 end
 
+local function merge(count)
+  local folder, sample, argv = shell.scratch(), shell.read "tests/fixtures/recording-v1.jsonl", { lupe.path, "report" }
+  for rank = 0, count - 1 do
+    local identity = ('"host":"node%d","pid":100,"rank":%d,"ranks":%d'):format(rank, rank, count)
+    argv[#argv + 1] = shell.write(("%s/%d"):format(folder, rank), (sample:gsub('"host".-"ranks":1', identity)))
+  end
+  return { count .. " recordings", argv }
+end
+
 return {
   {
     name = "start-up",
@@ -194,5 +203,14 @@ return {
       return { replay(100000, "json"), replay(5000, "json") }
     end,
     ratios = { { "memory", "5000 intervals", 1.1 }, { "cpu", "5000 intervals", 24 } },
+  },
+  {
+    name = "merge",
+    title = "Merging recordings",
+    rounds = 5,
+    commands = function()
+      return { merge(1000), merge(100) }
+    end,
+    ratios = { { "wall", "100 recordings", 12 }, { "memory", "100 recordings" } },
   },
 }

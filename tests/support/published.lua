@@ -8,6 +8,14 @@ local M = {}
 M.runs = dofile "tests/fixtures/published.lua"
 
 -- The options for support.sim under which `run.machine` reads the published counts.
+function M.named(name)
+  for _, run in ipairs(M.runs) do
+    if run.name == name then
+      return run
+    end
+  end
+end
+
 function M.options(run, env)
   local function patch(machine)
     machine.cpuid, machine.topology.smt_on = run.cpuid or machine.cpuid, run.smt ~= false

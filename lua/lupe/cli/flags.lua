@@ -173,7 +173,7 @@ M.targets = {
 
 M.output = {
   title = "Output",
-  { long = "format", value = "FORMAT", help = "text, json, csv, one that init.lua adds, or a FILE.lua" },
+  { long = "format", value = "FORMAT", help = "text, json, csv, html, one that init.lua adds, or a FILE.lua" },
   { long = "field-separator", short = "x", value = "SEP", set = set_separator, help = "perf's CSV layout" },
   { long = "json-output", short = "j", help = "perf's JSON layout" },
   { long = "output", short = "o", value = "FILE", help = "write the report to this file" },

@@ -60,7 +60,10 @@ function Output:report(result)
   if type(text) ~= "string" then
     failure.raise("a format must return text, and this one returned a %s", type(text))
   end
-  self:write(text)
+  -- A format that waits for the total leaves an earlier report alone until then.
+  if text ~= "" or result.kind == "total" then
+    self:write(text)
+  end
   -- perf's layouts have no room for reasons, so these go to standard error unless a program reads the rows there.
   local has_room = self.file:number() ~= STDERR or options.verbose or core.is_terminal(STDERR)
   if result.kind == "total" and has_room and (self.format == "perf-csv" or self.format == "perf-json") then

@@ -8,6 +8,7 @@ local FORMATS = {
   text = "lupe.compare.text",
   csv = "lupe.compare.csv",
   markdown = "lupe.compare.markdown",
+  html = "lupe.html.comparison",
 }
 
 ---Reads what `lupe compare --save` or `--format json` wrote. A file that is no comparison raises.
@@ -37,7 +38,7 @@ function M.is_in(path)
 end
 
 ---@param comparison lupe.Comparison
----@param format? "text"|"json"|"csv"|"markdown" "text" by default
+---@param format? "text"|"json"|"csv"|"markdown"|"html" "text" by default
 ---@param options? { verbose: any }
 ---@return string
 function M.format(comparison, format, options)
@@ -47,7 +48,7 @@ function M.format(comparison, format, options)
     return require("lupe.compare.file").encode(comparison)
   elseif not FORMATS[format or "text"] then
     local name = require("lupe.text").quoted(tostring(format))
-    failure.raise("a comparison has no format %s: choose text, json, csv or markdown", name)
+    failure.raise("a comparison has no format %s: choose text, json, csv, markdown or html", name)
   end
   return require(FORMATS[format or "text"])(comparison, options or {})
 end

@@ -34,7 +34,7 @@ function M.read(result)
   end
   for _, metric in ipairs(result.metrics) do
     if not metric.beside then
-      add(metric.name .. (metric.pmu and " [" .. metric.pmu .. "]" or ""), metric.name, metric)
+      add(rows.metric_name(metric), metric.name, metric)
     end
   end
   return readings

@@ -13,9 +13,8 @@ return function(comparison, options)
     rows[#rows + 1] = ("%d: %s  (%s)"):format(position, command.name, wording.of_command(command))
     rows[#rows + 1] = { unpack(HEADER, 1, command.against and 6 or 4) }
     for _, measure in ipairs(command.measures) do
-      local words = wording.of_measure(measure, command)
-      rows[#rows + 1] =
-        { "  " .. words.name, words.mean, words.deviation, words.outliers, words.change, words.interval, words.verdict }
+      local cells = wording.cells(measure, command)
+      rows[#rows + 1], cells[1] = cells, "  " .. cells[1]
     end
     rows[#rows + 1] = ""
   end

@@ -65,6 +65,14 @@ function M.of_measure(measure, command)
   return words
 end
 
+---@param measure lupe.Measure
+---@param command lupe.ComparedCommand
+---@return string[] cells its words, in the order of a table's columns
+function M.cells(measure, command)
+  local words = M.of_measure(measure, command)
+  return { words.name, words.mean, words.deviation, words.outliers, words.change, words.interval, words.verdict }
+end
+
 ---@param command lupe.ComparedCommand
 ---@return string
 function M.of_command(command)

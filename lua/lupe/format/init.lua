@@ -18,6 +18,7 @@ local BUNDLED = {
   text = "text",
   json = "json",
   csv = "csv",
+  html = "html",
   topdown = "topdown",
   metrics = "metrics",
   ["perf-csv"] = "perf_csv",

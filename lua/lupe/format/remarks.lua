@@ -1,50 +1,30 @@
 ---The reasons and notes that follow a report.
-local text = require "lupe.text"
-
-local MAX_NAMES = 8
-local WORDS = { not_counted = "not counted", not_supported = "not supported" }
 
 ---@param result lupe.Result
----@param lines string[] gains one for each reason, with the names that share it
-local function add_reasons(result, lines)
-  local entries = {}
-  local function add(name, status, reason)
-    local key = status .. reason
-    if not entries[key] then
-      entries[key] = { status = WORDS[status] or status, reason = reason, names = {}, has = {} }
-      entries[#entries + 1] = entries[key]
-    end
-    local entry = entries[key]
-    entry.names[#entry.names + 1], entry.has[name] = not entry.has[name] and name or nil, true
-  end
+---@return { name: string, status: string, reason: string }[]
+local function inexact_in(result)
+  local items = {}
   for _, count in ipairs(result.counts) do
     if count.reason and not (count.cell.row.implicit and count.pmu) then
-      add(count.event, count.status, count.reason)
+      items[#items + 1] = { name = count.event, status = count.status, reason = count.reason }
     end
   end
   for _, metric in ipairs(result.metrics) do
     if not metric.value and not metric.site.metric.implicit then
-      add(metric.name, "no value", (metric.reason or ""):match "^(.- has no count):" or metric.reason or "")
+      local reason = (metric.reason or ""):match "^(.- has no count):" or metric.reason or ""
+      items[#items + 1] = { name = metric.name, status = "no value", reason = reason }
     end
   end
-  for _, entry in ipairs(entries) do
-    local names = table.concat(entry.names, ", ", 1, math.min(#entry.names, MAX_NAMES))
-    local more = #entry.names > MAX_NAMES and (" and %d more"):format(#entry.names - MAX_NAMES) or ""
-    lines[#lines + 1] = ("%s%s: %s: %s"):format(names, more, entry.status, entry.reason)
-  end
+  return items
 end
 
 ---@param result lupe.Result
 ---@param options lupe.FormatOptions
 ---@return string[] lines
 return function(result, options)
-  local lines = {}
-  add_reasons(result, lines)
-  for _, note in ipairs(result.notes) do
-    if note.level == "warning" or options.verbose then
-      lines[#lines + 1] = (note.level == "warning" and "warning: " or "note: ") .. note.text
-    end
-  end
+  local items = inexact_in(result)
+  local lines = (items[1] or result.notes[1]) and require "lupe.format.reasons"(items, result.notes, options.verbose)
+    or {}
   if result.signal and result.command then
     lines[#lines + 1] = ("%s was ended by signal %d (%s)"):format(
       result.command[1],
@@ -53,7 +33,7 @@ return function(result, options)
     )
   end
   for i, line in ipairs(lines) do
-    lines[i] = text.printable(line)
+    lines[i] = require("lupe.text").printable(line)
   end
   return lines
 end

@@ -56,6 +56,29 @@ function M.name(count)
   return cell.name
 end
 
+---@param metric lupe.MetricValue
+---@return string name with its kind of core
+function M.metric_name(metric)
+  return metric.name .. (metric.pmu and " [" .. metric.pmu .. "]" or "")
+end
+
+---A metric as a measure of its own. The unit of a ratio is a phrase that makes sense only beside its count.
+---@param metric lupe.MetricValue
+---@return lupe.MetricValue? shown nil for a count by the second
+function M.apart(metric)
+  if metric.beside and metric.unit ~= "/sec" then
+    return setmetatable({ unit = metric.unit:match "^%%" or "" }, { __index = metric })
+  end
+  return not metric.beside and metric or nil
+end
+
+---@param bucket lupe.Bucket
+---@return string? name its cgroup and place; nil for the whole
+function M.place_name(bucket)
+  local cgroup = bucket.where and bucket.where.cgroup
+  return cgroup and bucket.label and cgroup .. " " .. bucket.label or cgroup or bucket.label
+end
+
 ---@param count lupe.Count
 ---@return number percent of its enabled time for which it was on a counter
 function M.running_percent(count)
@@ -71,7 +94,7 @@ end
 function M.display(metric)
   local value, unit = metric.value, metric.unit
   if not metric.beside then
-    return value, (unit == "" and "" or unit .. "  ") .. metric.name .. (metric.pmu and " [" .. metric.pmu .. "]" or "")
+    return value, (unit == "" and "" or unit .. "  ") .. M.metric_name(metric)
   elseif unit ~= "/sec" or value < 1e3 then
     return value, unit
   elseif value < 1e6 then

@@ -2,6 +2,7 @@
 local outline = require "lupe.metrics.outline"
 local rows = require "lupe.format.rows"
 local text = require "lupe.text"
+local wording = require "lupe.topdown.wording"
 
 local BAR_WIDTH = 25
 local EIGHTHS = { "▏", "▎", "▍", "▌", "▋", "▊", "▉" }
@@ -31,18 +32,6 @@ local function bar(percent)
   return ("█"):rep(math.floor(length)) .. (EIGHTHS[math.floor(length % 1 * 8)] or "")
 end
 
----@param branch lupe.Branch
----@param depth integer
----@param lines { metric: lupe.MetricValue, name: string }[]
----@return { metric: lupe.MetricValue, name: string }[] lines
-local function flatten(branch, depth, lines)
-  for _, child in ipairs(branch.children) do
-    table.insert(lines, { metric = child.metric, name = ("  "):rep(depth) .. text.printable(child.metric.name) })
-    flatten(child, depth + 1, lines)
-  end
-  return lines
-end
-
 ---@param metric lupe.MetricValue
 ---@param is_bottleneck boolean
 ---@return string
@@ -54,23 +43,6 @@ local function value_text(metric, is_bottleneck)
     .. (is_bottleneck and "  <== bottleneck" or metric.over_threshold and not metric.bottleneck and "  high" or "")
   local shown = math.abs(metric.value) < 0.05 and 0 or metric.value
   return ("%6.1f%%  %s%s"):format(shown, text.pad(bar(metric.value), BAR_WIDTH), remark):match "^.*%S"
-end
-
----@param lines { metric: lupe.MetricValue }[]
----@return lupe.MetricValue? bottleneck
----@return string verdict
-local function verdict_on(lines)
-  local last, advice, gap
-  for _, line in ipairs(lines) do
-    gap = gap or not line.metric.value and line.metric.level <= 2 and line.metric
-    if line.metric.bottleneck then
-      last, advice = line.metric, require "lupe.metrics.advice"(line.metric.name) or advice
-    end
-  end
-  local verdict = last and ("%s: %s"):format(last.name, advice or last.site.metric.description or "It is the largest.")
-    or "No category is over its threshold."
-  local cure = gap and gap.status == "denied" and gap.breakdown == "topdown" and " --stalls needs no privilege." or ""
-  return last, text.printable(verdict) .. (gap and "\n A category without a value may be larger." .. cure or "")
 end
 
 ---A task's time on one kind of core can be told only where no group had to take turns.
@@ -93,41 +65,27 @@ end
 
 ---@param result lupe.Result
 ---@param tree lupe.Outline
----@return boolean
-local function is_idle(result, tree)
-  for _, metric in ipairs(tree.metrics) do
-    for _, id in ipairs(metric.inputs) do
-      if result.counts[id].running_ns > 0 and result.counts[id].raw > 0 then
-        return false
-      end
-    end
-  end
-  return tree.pmu ~= nil or tree.where ~= nil or result.kind == "interval"
-end
-
----@param result lupe.Result
----@param tree lupe.Outline
 ---@param options lupe.FormatOptions
 ---@return string
 local function tree_text(result, tree, options)
-  local names = { tree.metrics[1].site.bucket.label }
-  names[#names + 1] = tree.where and tree.where.cgroup
-  names[#names + 1] = tree.pmu
-  local label = text.printable(table.concat(names, " "))
-  if is_idle(result, tree) then
+  local label = wording.label(tree)
+  if wording.is_idle(result, tree) then
     return (" %s%snothing ran, or no counter was free\n\n"):format(label, label ~= "" and ": " or "")
   end
   local out = { label ~= "" and (" %s%s\n"):format(label, tree.pmu and share_of_time(result, tree) or "") or nil }
-  local lines, width = flatten(tree, 0, {}), 0
-  for _, line in ipairs(lines) do
-    width = math.max(width, text.width(line.name))
+  local lines, width = wording.lines(tree), 0
+  local function name_of(line)
+    return ("  "):rep(line.depth) .. text.printable(line.metric.name)
   end
-  local bottleneck, verdict = verdict_on(lines)
+  for _, line in ipairs(lines) do
+    width = math.max(width, text.width(name_of(line)))
+  end
+  local bottleneck, verdict = wording.verdict(lines)
   for _, line in ipairs(lines) do
     local metric = line.metric
     local words = (" %s %s %s"):format(
       metric.bottleneck and ">" or " ",
-      text.pad(line.name, width),
+      text.pad(name_of(line), width),
       value_text(metric, metric == bottleneck)
     )
     local colour = options.colour and (metric.bottleneck and "1;31" or metric.over_threshold and "33")
@@ -144,7 +102,7 @@ end
 local function remarks_on(result, trees, options)
   local rest, has_deep_level = setmetatable({ counts = {}, metrics = {} }, { __index = result }), false
   for _, tree in ipairs(trees) do
-    local is_busy = not is_idle(result, tree)
+    local is_busy = not wording.is_idle(result, tree)
     for _, metric in ipairs(tree.metrics) do
       has_deep_level = has_deep_level or metric.level > 2 and not metric.site.metric.relative
       rest.metrics[#rest.metrics + 1] = is_busy and not (metric.reason or ""):find " has no count: " and metric or nil

@@ -1,8 +1,6 @@
 ---Checks the options of a measurement that reports at intervals until it is ended. The default target is every CPU.
 local failure = require "lupe.failure"
 
-local TARGETS = { "command", "pids", "tids", "cpus", "cgroups", "event_cgroups" }
-
 ---@param given any
 ---@param more table<string, function> the checks of further options
 ---@param interval_ms number the default
@@ -15,15 +13,12 @@ return function(given, more, interval_ms)
       filled[key] = value
     end
   end
-  local options, has_target = require("lupe.options").check(filled, more), false
+  local options = require("lupe.options").check(filled, more)
   for _, key in ipairs { "control", "delay_ms", "pre", "post", "repeats" } do
     if options[key] then
       failure.raise("the option %s is only for lupe.stat", key)
     end
   end
-  for _, key in ipairs(TARGETS) do
-    has_target = has_target or options[key] ~= nil
-  end
-  options.all_cpus = options.all_cpus or not has_target
+  options.all_cpus = options.all_cpus or not require("lupe.options").has_target(options)
   return options
 end

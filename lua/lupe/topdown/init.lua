@@ -33,17 +33,7 @@ local function checked(given)
     failure.raise("the level must be a whole number from 1 to %d", DEEPEST_LEVEL)
   elseif options.events or options.metrics or options.null or options.detail then
     failure.raise "a top-down analysis chooses its own events; to add others, use `lupe stat --td-level N`"
-  elseif
-    not (
-      options.command
-      or options.pids
-      or options.tids
-      or options.cpus
-      or options.all_cpus
-      or options.cgroups
-      or options.event_cgroups
-    )
-  then
+  elseif not require("lupe.options").has_target(options) then
     failure.raise "name a command, as in `lupe topdown -- ./program`, or a target such as -a or -p PID"
   elseif reruns and options.interval_ms then
     failure.raise "--drill and --no-multiplex join several runs, so they do not go with intervals (-I)"

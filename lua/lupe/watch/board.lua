@@ -38,8 +38,7 @@ Board.__index = Board
 ---@return lupe.BoardPlace
 function Board:place(bucket)
   if not self.place_of[bucket] then
-    local cgroup = bucket.where and bucket.where.cgroup
-    local name = cgroup and bucket.label and cgroup .. " " .. bucket.label or cgroup or bucket.label
+    local name = rows.place_name(bucket)
     self.place_of[bucket] = { name = name or "all", order = #self.places, tracks = {} }
     self.places[#self.places + 1], self.is_split = self.place_of[bucket], self.is_split or name ~= nil
   end
@@ -73,9 +72,9 @@ function Board:update(result)
     self:put(rows.name(count), count, count.cell.bucket, is_rate and result.elapsed_s or nil)
   end
   for _, metric in ipairs(result.metrics) do
-    if not (metric.beside and metric.unit == "/sec") then
-      local shown = metric.beside and setmetatable({ unit = metric.unit:match "^%%" or "" }, { __index = metric })
-      self:put(metric.name .. (metric.pmu and " [" .. metric.pmu .. "]" or ""), shown or metric, metric.site.bucket)
+    local shown = rows.apart(metric)
+    if shown then
+      self:put(rows.metric_name(metric), shown, metric.site.bucket)
     end
   end
   for _, place in ipairs(self.places) do

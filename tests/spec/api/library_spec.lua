@@ -170,9 +170,13 @@ describe("lupe.counter", function()
     assert.equal(40, reads(50) - few)
   end)
 
-  it("adds up the kinds of core", function()
-    local counts = { { pmu = "cpu_core", count = 700 }, { pmu = "cpu_atom", count = 40 } }
-    assert.same({ 740 }, (values('return lupe.counter "cycles":read()', { counts = counts }, "alderlake-hybrid")))
+  it("counts on either kind of core", function()
+    local counts, pmus =
+      { { pmu = "cpu_core", count = 700 }, { pmu = "cpu_atom", count = 40 } }, sim.load("alderlake-hybrid").pmus
+    for pmu, expected in pairs { cpu_core = 700, cpu_atom = 40 } do
+      local options = { counts = counts, allowed_cpus = pmus[pmu].cpus }
+      assert.same({ expected }, (values('return lupe.counter "cycles":read()', options, "alderlake-hybrid")))
+    end
   end)
 
   it("is all or nothing", function()

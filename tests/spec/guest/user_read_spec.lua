@@ -52,9 +52,10 @@ describe("counter:read() on a real PMU driver #guest", function()
 
   boot:add "sysctl -qw kernel.perf_user_access=1"
 
+  -- A read that a tick interrupts is tried again, which adds a few instructions.
   local loops, calls = numbers(LOOPS), numbers(CALLS)
-  it("brackets a loop of known length exactly, with no system call", function()
-    assert.equal(4000000, loops())
+  it("brackets a loop of known length, with no system call", function()
+    assert.near(4000000, loops(), 100)
     assert.near(5, calls(), 5)
   end)
 
@@ -70,7 +71,7 @@ describe("counter:read() on a real PMU driver #guest", function()
 
   local past_32_bits = numbers "print(bracket(loop, 2300000000) - bracket(loop, 1000000))"
   it("is right when the register wraps", function()
-    assert.equal(4598000000, past_32_bits())
+    assert.near(4598000000, past_32_bits(), 100)
   end)
 
   local lost = numbers [[
@@ -82,6 +83,6 @@ describe("counter:read() on a real PMU driver #guest", function()
   it("gives nil and the reason once it has lost the PMU", function()
     local is_nil, errno, reason = lost()
     assert.same({ true, "ENODATA" }, { is_nil, errno })
-    assert.matches("PMU", reason)
+    assert.matches("lost its counters", reason)
   end)
 end)
