@@ -60,13 +60,14 @@ static _Noreturn void run_child(int gate, const struct launch *launch)
     _exit(EXIT_NEVER_RAN);
 }
 
-/* The words and the pointers to them, in one block. */
+/* The words, of which there is at least one, and the pointers to them, in one block. */
 static char **copy_argv(char *const *argv)
 {
     size_t count = 0, bytes = 0;
 
-    while (argv[count])
+    do
         bytes += strlen(argv[count++]) + 1;
+    while (argv[count]);
     char **copy = malloc((count + 1) * sizeof *copy + bytes);
     if (!copy)
         return NULL;

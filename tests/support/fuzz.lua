@@ -23,8 +23,9 @@ function M.capped(seconds)
 end
 
 -- What is wrong with the way that a run ended, whatever its input was.
-function M.flaw_in(run, is_json)
-  local output = run.stdout .. run.stderr
+function M.flaw_in(run, is_json, is_csv)
+  -- CSV keeps the bytes of a name, except on a terminal.
+  local output = (is_csv and "" or run.stdout) .. run.stderr
   if run.status ~= 0 and run.status ~= 1 and run.status ~= 125 then
     return "status " .. run.status
   elseif output:find "internal error" or output:find "%.lua:%d+:" or output:find "not enough memory" then
@@ -41,16 +42,17 @@ function M.flaw_in(run, is_json)
 end
 
 local function run_command(args, case, folder)
-  local words, is_json = {}, false
+  local words, is_json, is_csv = {}, false, false
   for i, word in ipairs(shell.argv(args)) do
     words[i] = tostring(word):gsub("%z", ""):sub(1, LONGEST_WORD)
     is_json = is_json or words[i] == "--format=json"
+    is_csv = is_csv or words[i] == "--format=csv" or words[i] == "-x,"
   end
   local options = { home = folder, cwd = folder, user = true, env = case.env, timeout = 300 }
   local job = shell.start(shell.argv(M.capped(5), case.launcher or {}, lupe.path, words), options)
   local run = job:wait()
   job:remove_files()
-  local flaw = os.remove(folder .. "/" .. mutate.CANARY) and "data was executed" or M.flaw_in(run, is_json)
+  local flaw = os.remove(folder .. "/" .. mutate.CANARY) and "data was executed" or M.flaw_in(run, is_json, is_csv)
   return run, flaw or case.check and case.check(run), shell.quote(words)
 end
 

@@ -60,6 +60,10 @@ function Output:report(result)
   if type(text) ~= "string" then
     failure.raise("a format must return text, and this one returned a %s", type(text))
   end
+  -- CSV has no escapes. A program gets the exact bytes of a name, and a terminal must not obey them.
+  if self.is_terminal and (self.format == "csv" or self.format == "perf-csv") then
+    text = text:gsub("[^\t\n]+", require("lupe.text").printable)
+  end
   -- A format that waits for the total leaves an earlier report alone until then.
   if text ~= "" or result.kind == "total" then
     self:write(text)

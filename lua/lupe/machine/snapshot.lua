@@ -139,7 +139,12 @@ local function load(given)
   local name, data, problem = "the snapshot", given, nil
   if type(given) == "string" then
     name = text.quoted(given)
-    data, problem = json.decode(failure.check(require("lupe.core").read_file(given)))
+    local bytes, message, errno = require("lupe.core").read_file(given)
+    if errno == "EFBIG" then
+      problem = "it is larger than 64 MiB"
+    else
+      data, problem = json.decode(failure.check(bytes, message, errno))
+    end
   end
   if type(data) == "table" and type(data.version) == "number" and data.version > VERSION then
     failure.raise("%s has format version %d, and this lupe reads up to %d: upgrade lupe", name, data.version, VERSION)

@@ -42,6 +42,16 @@ describe("the output of perf stat", function()
     return (CSV:gsub(",", separator):gsub("0xc4.-umask", "0xc4,umask"))
   end
 
+  it("has its escape codes shown on a terminal, and kept in a pipe, when it is written as CSV", function()
+    local path = file "5,,cycles,a\27[31m,1000,100.00,,\n"
+    for _, format in ipairs { "-x,", "--format=csv" } do
+      assert.matches(",a\27[31m,", recording.report(format, path).stdout, 1, true)
+      local term = require("support.terminal").open({ lupe.path, "report", format, path }, { columns = 200 })
+      assert.equal("\\x1b[31m", term:await ",a(.-31m),")
+      term:close()
+    end
+  end)
+
   it("keeps its values and statuses, and is not scaled twice", function()
     assert_read(CSV)
   end)

@@ -1,6 +1,7 @@
 -- For each of lupe's parsers: sound input to start from, and the commands that read it. See support.fuzz.
 local lupe = require "support.lupe"
 local mutate = require "support.fuzz.mutate"
+local recording = require "support.recording"
 local shell = require "support.shell"
 local sim = require "support.sim"
 
@@ -224,7 +225,58 @@ function M.comparisons()
   return function()
     local format = pick { "--format=text", "--format=json", "--format=markdown" }
     local command = { "compare", format, "-r2", "-w0", "--baseline=saved.json", "-l", "work touch 1000", "true" }
-    return { files = { ["saved.json"] = mutate.json(sample) }, commands = { command } }
+    local page = { "report", "--format=html", "saved.json" }
+    return { files = { ["saved.json"] = mutate.json(sample) }, commands = { pick { command, command, page } } }
+  end
+end
+
+local function some_report(...)
+  local format = pick(words "--format=text --format=text --format=json --format=csv --format=html -x, -j")
+  local view = pick(words "--summary --no-scale --metric-only -A --per-core --total --hybrid-merge -Mipc --topdown")
+  return { "report", format, pick { {}, {}, view }, ... }
+end
+
+local RECORDED = {
+  { "alderlake-hybrid", "topdown" },
+  { "tigerlake", "stat", "-a", "--per-core", "-I", 10, "--interval-count", 2, "-M", "ipc,Power" },
+  { "amd-zen4", "stat", "-r", 2, "-d" },
+}
+local RECORDING_WORDS = words [[
+  run interval total end system task cgroup thread cycles instructions cpu_atom not_supported denied duration_time
+]]
+
+function M.recordings(folder)
+  local samples = { fixture "recording-v1.jsonl" }
+  shell.write(folder .. "/sound.jsonl", samples[1])
+  for _, args in ipairs(RECORDED) do
+    local path = recording.record({ args[2], { unpack(args, 3) }, "sleep", 0.05 }, { machine = args[1] })
+    samples[#samples + 1] = assert(shell.read(path))
+  end
+  return function()
+    local command = pick { some_report "run.jsonl", some_report "run.jsonl", some_report("sound.jsonl", "run.jsonl") }
+    return { files = { ["run.jsonl"] = mutate.json(pick(samples), RECORDING_WORDS) }, commands = { command } }
+  end
+end
+
+local PERF_OUTPUT = {
+  "# started on Thu Jan  1 00:00:00 2026\n\n2.50,msec,task-clock,2500000,100.00,0.500,CPUs utilized\n"
+    .. "4000000,,cycles,2500000,50.00,1.600,GHz\n,,,,,0.10,stalled\n<not counted>,,cpu/event=1,umask=2/,0,0.00,,\n",
+  "1.000,CPU0,10,,cycles,1000,100.00,,\n1.000,CPU1,20,,cycles,1000,100.00,,\n2.000,CPU0,30,,cycles,1000,100.00,,\n",
+  "S0-D0-C1;2;7,5;MiB;uncore_imc/data_read/;1000;100,00;;\nS0-D0-C1;2;9;;instructions:u;1000;100,00;;\n",
+  "sleep-17,5,,cycles,0.25%,1000,100.00,,\nsleep-17,6,,instructions,1.00%,1000,100.00,,\n",
+  "5,,cycles,system.slice,1000,100.00,,\n6,,instructions,system.slice,1000,100.00,,\n",
+  '{"interval" : 1.0, "socket" : "S1", "aggregate-number" : 4, "counter-value" : "8.000000", "unit" : "", '
+    .. '"event" : "cycles", "event-runtime" : 1000, "pcnt-running" : 100.00, "metric-value" : 1, "metric-unit" : ""}\n',
+}
+local PERF_WORDS = words "CPU3 S1 S0-D0 S0-D0-L2-ID0 S0-D0-CLS0 N0 summary <not supported> msec cycles 12.5% 4.1E+09"
+
+function M.perf_output(folder)
+  shell.write(folder .. "/machine.json", fixture "machines/tigerlake.json")
+  return function()
+    local sample = pick(PERF_OUTPUT)
+    local text = (sample:find "^{" and mutate.json or mutate.text)(sample, PERF_WORDS)
+    local command = some_report(pick { {}, "--machine=machine.json" }, "perf.txt")
+    return { files = { ["perf.txt"] = text }, commands = { command } }
   end
 end
 
