@@ -63,10 +63,12 @@ function Control:switch(counters, on, name)
   if on then
     counters:mark(some_are_on)
   end
-  counters:switch(on, function(group)
+  local function is_chosen(group)
     return is_named(group, name)
-  end)
+  end
+  counters:switch(on, is_chosen)
   counters:mark(some_are_on)
+  counters:repeat_switch(on, is_chosen)
   for _, slot in ipairs(counters.slots) do
     if slot.flaw == NEVER_ON or not slot.flaw and some_are_on and not is_on[slot] then
       slot.flaw = self.has_run[slot] and PARTLY_ON or NEVER_ON

@@ -7,6 +7,7 @@ local slots_of = require "lupe.run.slots"
 -- Closing a tracepoint's last user takes the kernel 50 ms or more, so another process does it a little later.
 local TRACEPOINT_LINGER_MS = 300
 local WITNESS_TOLERANCE_NS = 20000
+local FORK_MS = 1
 
 ---What is wrong with one slot's numbers. Only "partial" ones are still of use.
 ---@class lupe.Flaw
@@ -79,6 +80,17 @@ function Counters:switch(on, chosen)
         slot.flaw = { status = "not_counted", reason = "the kernel did not switch it: " .. message }
       end
     end
+  end
+end
+
+---A task that forks during a switch can give its child the old state, and later swap counters with that child.
+---So a switch among running tasks is made again, once such a fork has had time to end.
+---@param on boolean
+---@param chosen? fun(group: lupe.Group?): boolean
+function Counters:repeat_switch(on, chosen)
+  if self.plan.target.inherit and not self.plan.target.cpus then
+    core.pause(FORK_MS)
+    self:switch(on, chosen)
   end
 end
 

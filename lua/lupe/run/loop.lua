@@ -71,6 +71,7 @@ function Loop:on_deadline(name)
     end
   elseif name == "delay" then
     self.counters:start()
+    self.counters:repeat_switch(true)
   elseif name == "timeout" then
     self:cut()
   elseif name == "kill" then

@@ -10,7 +10,7 @@ local LOST_COUNTER = "it is pinned, and no counter was free for it: pin fewer ev
 
 ---One group at one site.
 ---@class lupe.Slot
----@field group? integer nil for a witness
+---@field group? integer nil for a dummy
 ---@field site lupe.Site
 ---@field at integer where its enabled time stands in a sample; the running time and the counts follow
 ---@field size integer how many numbers that makes
@@ -35,6 +35,19 @@ local function append(slots, slot)
   return slot
 end
 
+---Adds a slot that counts nothing.
+---@param plan lupe.Plan
+---@param tasks lupe.Site[]
+---@param slots lupe.Slot[]
+---@param site lupe.Site
+---@param is_inherited boolean
+---@return lupe.Slot
+local function add_dummy(plan, tasks, slots, site, is_inherited)
+  local event = { pmu = "software", attributes = { type = 1, config = DUMMY } }
+  local handle = sites.open(plan, sites.evsels(plan, { event }, is_inherited), site, tasks)
+  return append(slots, { site = site, size = 3, handle = handle })
+end
+
 ---@param plan lupe.Plan
 ---@param tasks lupe.Site[]
 ---@param slots lupe.Slot[]
@@ -47,11 +60,7 @@ local function add_witnesses(plan, tasks, slots)
       or group.kind == "core" and group.events[1].attributes.pinned and LOST_COUNTER
       or nil
     if slot.site.tid and slot.why_short then
-      if not witnesses[slot.site] then
-        local event = { pmu = "software", attributes = { type = 1, config = DUMMY } }
-        local handle = sites.open(plan, sites.evsels(plan, { event }, true), slot.site, tasks)
-        witnesses[slot.site] = append(slots, { site = slot.site, size = 3, handle = handle })
-      end
+      witnesses[slot.site] = witnesses[slot.site] or add_dummy(plan, tasks, slots, slot.site, true)
       slot.witness = witnesses[slot.site]
     end
   end
@@ -84,6 +93,12 @@ function M.open(plan, tasks, slots)
     end
   end
   add_witnesses(plan, tasks, slots)
+  -- The kernel swaps identical sets of counters between parent and child, and a switch can miss the fork of a task that
+  -- holds a copy. With one counter that is not inherited, a task keeps the originals.
+  local is_switched = plan.target.inherit and not plan.target.cpus and (plan.options.control or plan.options.delay_ms)
+  for _, site in ipairs(is_switched and tasks or {}) do
+    add_dummy(plan, tasks, slots, site, false)
+  end
 end
 
 ---The same on running processes, over again if they start lasting threads meanwhile.

@@ -239,7 +239,10 @@ end)
 
 describe("the module", function()
   it("measures from stock LuaJIT", function()
-    local result = assert(require("lupe").stat { events = "page-faults", command = { lupe.work, "touch", 5000 } })
-    assert.near(5200, result:value "page-faults", 200)
+    local function faults(pages)
+      local result = assert(require("lupe").stat { events = "page-faults", command = { lupe.work, "touch", pages } })
+      return result:value "page-faults"
+    end
+    assert.near(5000, faults(6000) - faults(1000), 50)
   end)
 end)

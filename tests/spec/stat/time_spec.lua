@@ -144,6 +144,17 @@ describe("--control", function()
     end)
   end
 
+  it("is not missed by a client that forks as it asks, which happens about one time in forty", function()
+    local folder = shell.scratch()
+    shell.output { "mkfifo", folder .. "/ctl", folder .. "/ack" }
+    local client = [[say() { echo $1 >ctl; head -c 5 <ack; }
+      /bin/true; say enable; $0 touch 1000; say disable; $0 touch 2000]]
+    for _ = 1, 100 do
+      local args = { "-D", -1, "--control", "fifo:ctl,ack", "-e", "faults", "sh", "-c", client, lupe.work }
+      assert.near(1500, stat.json(args, { cwd = folder }).counts[1].value, 500)
+    end
+  end)
+
   it("switches one event, and answers every command", function()
     local commands = "say ping; say nonsense; say 'enable faults'; $w touch 1000; say disable"
     local result, run = phase("fifo:ctl,ack", commands, "faults,minor-faults")
