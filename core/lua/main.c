@@ -111,14 +111,15 @@ static void install_modules(lua_State *L)
     lua_pushcfunction(L, open_embedded);
     lua_setfield(L, -2, "lupe.embedded");
 
-    /* Straight after package.preload, so that no file can stand in for the library. */
+    /* First, so that no file can stand in for the library, and because each miss in package.preload
+     * costs LuaJIT a failing dlsym. */
     lua_getfield(L, -2, "loaders");
-    for (int i = (int)lua_objlen(L, -1); i >= 2; i--) {
+    for (int i = (int)lua_objlen(L, -1); i >= 1; i--) {
         lua_rawgeti(L, -1, i);
         lua_rawseti(L, -2, i + 1);
     }
     lua_pushcfunction(L, l_load_embedded);
-    lua_rawseti(L, -2, 2);
+    lua_rawseti(L, -2, 1);
     lua_pop(L, 3);
 }
 
@@ -176,5 +177,8 @@ int main(int argc, char **argv)
         perror("lupe: cannot write to standard output");
         return EXIT_OWN_FAILURE;
     }
+    /* Only a user's code can have left work for the exit handlers, which touch several pages. */
+    if (invocation.is_tidy)
+        _exit(invocation.status);
     return invocation.status;
 }

@@ -34,14 +34,15 @@ local HELP = { long = "help", short = "h", value = "json", optional = true }
 
 ---@param list table
 ---@param flags lupe.Flag[] gains them
----@param found table<string, lupe.Flag|boolean> gains them by letter and by name; a script's first use of either wins
-local function flatten(list, flags, found)
+---@param found table<string, lupe.Flag|boolean> gains them by letter; a script's first use of a letter or a name wins
+---@param is_named table<string, boolean> the names so far
+local function flatten(list, flags, found, is_named)
   found.takes_command = found.takes_command or list.takes_command
   for _, flag in ipairs(list) do
     if not flag.long then
-      flatten(flag, flags, found)
-    elseif not found["--" .. flag.long] then
-      flags[#flags + 1], found["--" .. flag.long] = flag, flag
+      flatten(flag, flags, found, is_named)
+    elseif not is_named[flag.long] then
+      flags[#flags + 1], is_named[flag.long] = flag, true
       found[flag.short or false] = found[flag.short or false] or flag
     end
   end
@@ -95,7 +96,7 @@ end
 ---@return string[] operands
 return function(usage)
   local flags, found = {}, { takes_command = usage.takes_command }
-  flatten({ usage.options or {}, HELP }, flags, found)
+  flatten({ usage.options or {}, HELP }, flags, found, {})
   local given = usage.argv or arg or {}
   local letters, names, arguments = { found.takes_command and "+:" or "-:" }, {}, {}
   for i, flag in ipairs(flags) do

@@ -133,7 +133,7 @@ end
 ---@param separator string
 ---@return string
 local function metrics_text(result, time, separator)
-  local headings, lines = rows.metric_table(result)
+  local headings, lines = require "lupe.format.metric_table"(result)
   local texts, has_cgroups = {}, result.scope == "cgroup"
   if result.intervals == (result.kind == "interval" and 1 or 0) then
     local fields = { time and "time" }

@@ -81,7 +81,7 @@ end
 ---@param result lupe.Result
 ---@return string
 local function metrics_text(result)
-  local headings, lines = rows.metric_table(result)
+  local headings, lines = require "lupe.format.metric_table"(result)
   local out = {}
   for i, line in ipairs(lines) do
     local members, cgroup = leading_members(result, line.bucket, line.cpus), (line.bucket.where or {}).cgroup

@@ -102,7 +102,7 @@ end
 ---@param out string[]
 ---@param with_headings boolean
 local function add_metric_table(result, options, out, with_headings)
-  local headings, lines = rows.metric_table(result)
+  local headings, lines = require "lupe.format.metric_table"(result)
   local cells = {}
   for i, name in ipairs(headings) do
     cells[i] = text.pad(text.printable(name), -14)

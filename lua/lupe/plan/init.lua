@@ -139,7 +139,13 @@ return function(options)
   if wants_topdown or options.metrics and not options.null then
     require "lupe.plan.metrics"(plan)
   end
-  require "lupe.plan.scope"(plan)
+  local on_cpus = plan.target.cpus ~= nil
+  for _, group in ipairs(plan.groups) do
+    on_cpus = on_cpus or plan.needs_cpus(group)
+  end
+  if on_cpus then
+    require "lupe.plan.scope"(plan)
+  end
   plan:prune()
   return plan
 end

@@ -64,6 +64,18 @@ function Plan:policy(name)
   return (self.options.policy or {})[name] or require("lupe.policy")[name]
 end
 
+---Whether a group can only count on CPUs, whatever the target.
+---@param group lupe.Group
+---@return boolean
+function Plan.needs_cpus(group)
+  for _, event in ipairs(group.events) do
+    if event.kind == "uncore" or event.row and event.row.system_wide then
+      return true
+    end
+  end
+  return false
+end
+
 ---Adds a note, unless the same is there already.
 ---@param kind string
 ---@param level "info"|"warning"

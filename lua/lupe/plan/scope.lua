@@ -1,16 +1,5 @@
----Decides where each group counts. Scope follows the events, and tool events have no vote.
+---Decides where each group counts, once any is on CPUs. Scope follows the events, and tool events have no vote.
 local failure = require "lupe.failure"
-
----@param group lupe.Group
----@return boolean
-local function needs_cpus(group)
-  for _, event in ipairs(group.events) do
-    if event.kind == "uncore" or event.row and event.row.system_wide then
-      return true
-    end
-  end
-  return false
-end
 
 ---@param plan lupe.Plan
 ---@param group lupe.Group
@@ -60,7 +49,7 @@ end
 local function note_wider_rows(plan)
   local names, seen = {}, {}
   for _, group in ipairs(plan.groups) do
-    for _, event in ipairs(needs_cpus(group) and not group.cgroups and group.events or {}) do
+    for _, event in ipairs(plan.needs_cpus(group) and not group.cgroups and group.events or {}) do
       names[#names + 1], seen[event.name] = not seen[event.name] and event.name or nil, true
     end
   end
@@ -86,8 +75,8 @@ return function(plan)
   end
   local groups, is_placed, unplaced = {}, {}, {}
   for _, group in ipairs(plan.groups) do
-    widened = widened + (needs_cpus(group) and 1 or 0)
-    if target.cpus or needs_cpus(group) then
+    widened = widened + (plan.needs_cpus(group) and 1 or 0)
+    if target.cpus or plan.needs_cpus(group) then
       group.cpus, group.cgroups = cpus_of(plan, group), cgroups_of(plan, group)
     end
     local has_a_place = not group.cpus or group.cpus[1] ~= nil
