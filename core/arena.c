@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 /* `lupe stat` needs about this much. */
-#define ARENA_BYTES ((size_t)448 * 1024)
+#define ARENA_BYTES ((size_t)464 * 1024)
 #define GRAIN 8
 #define REUSED_SIZES 256
 

@@ -43,7 +43,7 @@ local function intervals(count)
 end
 
 local function catalogue()
-  return assert(os.getenv "LUPE_VENDOR_EVENTS", "LUPE_VENDOR_EVENTS is not set")
+  return (assert(os.getenv "LUPE_VENDOR_EVENTS", "LUPE_VENDOR_EVENTS is not set"))
 end
 
 -- A recording of this many intervals, each like those of the sample.
@@ -200,9 +200,9 @@ return {
     title = "Reporting a long recording",
     rounds = 3,
     commands = function()
-      return { replay(100000, "json"), replay(5000, "json") }
+      return { replay(200000, "json"), replay(20000, "json") }
     end,
-    ratios = { { "memory", "5000 intervals", 1.1 }, { "cpu", "5000 intervals", 24 } },
+    ratios = { { "memory", "20000 intervals", 1.1 }, { "cpu", "20000 intervals", 12 } },
   },
   {
     name = "merge",
