@@ -119,6 +119,13 @@ Machine.size = remembered(function(self)
   return size
 end)
 
+---A table, the same for each key, for what other modules work out about the machine. A weak table of their own would
+---not do: LuaJIT never frees an entry whose value leads back to its key.
+---@type fun(self: lupe.Machine, key: any): table
+Machine.cache = remembered(function()
+  return {}
+end)
+
 ---@return boolean live false for a snapshot
 function Machine:is_live()
   return self:source().live

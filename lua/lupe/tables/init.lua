@@ -30,14 +30,15 @@ local M = {}
 ---@field metrics fun(self: lupe.Model): table[]
 ---@field counters fun(self: lupe.Model): table<string, table>
 
----@type table<lupe.Machine, lupe.Model[]>
-local models_by_machine = setmetatable({}, { __mode = "k" })
+-- Changes with each import, which outdates the models that machines have cached.
+local edition = {}
 
 ---@param machine lupe.Machine
 ---@return lupe.Model[] models the imported ones first
 local function models_of(machine)
-  if models_by_machine[machine] then
-    return models_by_machine[machine]
+  local cache = machine:cache(edition)
+  if cache.models then
+    return cache.models
   end
   local ids, cores_by_id = {}, {}
   for _, pmu in ipairs(machine:core_pmus()) do
@@ -63,7 +64,7 @@ local function models_of(machine)
     add(pmu.spellings["topdown-retiring"] and require("lupe.tables.bundled").advertised() or nil, { pmu })
   end
   add(imported.model "system")
-  models_by_machine[machine] = models
+  cache.models = models
   return models
 end
 
@@ -91,6 +92,22 @@ local function cores_for(model, family)
   return cores
 end
 
+---Hundreds of metrics ask about the same few families, and a server has hundreds of PMUs.
+---@param machine lupe.Machine
+---@param family string
+---@return lupe.Pmu[]
+local function members_of(machine, family)
+  local families = machine:cache "families"
+  if not families[family] then
+    local members, start = {}, family:match "^[^,]*"
+    for _, name in ipairs(machine:pmu_names()) do
+      members[#members + 1] = name:find(start, 1, true) == 1 and is_of(name, family) and machine:pmu(name) or nil
+    end
+    families[family] = members
+  end
+  return families[family]
+end
+
 ---@param machine lupe.Machine
 ---@param model lupe.Model
 ---@param entry { family: string, compat: string? }
@@ -100,8 +117,8 @@ local function pmus_for(machine, model, entry)
   if #pmus > 0 or entry.family == "core" or entry.family:find "^cpu_" then
     return pmus
   end
-  for _, pmu in ipairs(machine:pmus()) do
-    if is_of(pmu.name, entry.family) and (not entry.compat or core.regex_match(entry.compat, pmu.identifier or "")) then
+  for _, pmu in ipairs(members_of(machine, entry.family)) do
+    if not entry.compat or core.regex_match(entry.compat, pmu.identifier or "") then
       table.insert(pmus, pmu)
     end
   end
@@ -265,7 +282,7 @@ end
 ---Makes the next use read the tables anew.
 function M.forget()
   imported.forget()
-  models_by_machine = setmetatable({}, { __mode = "k" })
+  edition = {}
 end
 
 return M
