@@ -52,6 +52,11 @@ describe("the output of perf stat", function()
     end
   end)
 
+  it("knows the unit of time in any letter case", function()
+    local result = recording.json(file((CSV:gsub("msec", "MSEC"))))
+    assert.equal("msec", result.counts[1].unit)
+  end)
+
   it("keeps its values and statuses, and is not scaled twice", function()
     assert_read(CSV)
   end)
@@ -100,6 +105,8 @@ describe("the output of perf stat", function()
   for _, case in ipairs {
     { "2,50,msec,task-clock,2500000,100,00,0,500,CPUs utilized\n", "LC_ALL=C" },
     { "4.1E+09,,cycles,2500000,100.00,,\n", "has lost digits" },
+    { "#DIV/0!,,cycles,2500000,100.00,,\n" .. CSV, "a spreadsheet's error" },
+    { "100,,page-faults,1979786,100.00,50.511,\n", "has lost its unit" },
     { " Performance counter stats for 'ls':\n", "run perf stat with %-x" },
     { CSV .. CSV, "a second run of perf" },
     { INTERVALS .. INTERVALS, "the time goes back" },

@@ -61,7 +61,9 @@ function Blocks:next_row()
       return nil
     end
     local row, problem
-    if not line:find '^%s*"?#' and not line:find '^%s+"counter%-value"' then
+    if line:find '^%s*"?#[%u/%d#]+[!?]?"?[,;\t]' then
+      problem = "a spreadsheet's error stands for its count: use perf's own file"
+    elseif not line:find '^%s*"?#' and not line:find '^%s+"counter%-value"' then
       row, problem = self:parse(line)
     end
     if

@@ -126,6 +126,7 @@ local function row_at(fields, at, separator)
   local value, problem = count_of(fields[at])
   local row = { value = value, absent = ABSENT[fields[at]:gsub("\1", " ")], unit = fields[at + 1] }
   local event = fields[at + 2]
+  row.unit = row.unit:lower():find "^msec%.?$" and "msec" or row.unit
   if not (value or problem or row.absent) or row.unit:find "^[%d<]" or event == "" or number_of(event) then
     return nil
   elseif row.unit:find "^CPU%d+$" or row.unit:find "%-%d+$" or not take_start(row, fields, at - 1, separator) then
@@ -136,6 +137,10 @@ local function row_at(fields, at, separator)
       row.running_ns, row.percent = count_of(fields[tail]), number_of(fields[tail + 1]:match "^(.-)%%?$")
       row.is_whole = fields[tail + 2] ~= nil or fields[tail + 1]:find "%D%d%d$" ~= nil
       take_event(row, { unpack(fields, at + 2, tail - 1) }, separator)
+      -- Else the running time would pass for a cgroup, and the percentage for the running time.
+      if row.cgroup:find "^%d+$" and fields[tail]:find "[.,]%d%d$" then
+        problem = "its metric has lost its unit: use perf's own file"
+      end
       return not problem and row or nil, problem
     end
   end
