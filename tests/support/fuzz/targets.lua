@@ -94,6 +94,8 @@ function M.cpu_lists()
   local launcher = sim.launcher("skylake-client", { log = false })
   return function()
     local list = mutate.text(pick(words "0 0-3 1,3,5-7 7,0-2,2 4-4,6"), words ", - 1 5 07 ,2 -6"):gsub("%z", "")
+    -- The fuzzer would cut a longer word, and `check` must see what lupe saw.
+    list = list:sub(1, 90000)
     local function check(run)
       local counted = {}
       for i, row in ipairs(run.status == 0 and lupe.report_of(run).counts or {}) do
