@@ -36,7 +36,7 @@ file(GLOB_RECURSE lua_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   lua/lupe/*.lua scripts/*.lua pmu-events/*.lua docs/api.md)
 add_custom_command(OUTPUT embedded.c
   COMMAND ${LUAJIT_EXECUTABLE} ${PROJECT_SOURCE_DIR}/cmake/embed.lua embedded.c ${PROJECT_SOURCE_DIR} ${lua_sources}
-  DEPENDS cmake/embed.lua ${lua_sources}
+  DEPENDS cmake/embed.lua cmake/start-up.txt ${lua_sources}
   COMMENT "Compiling the Lua library to bytecode"
   VERBATIM)
 

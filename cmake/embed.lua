@@ -32,21 +32,35 @@ for i = 3, #arg do
     table.insert(files, { name, compile(path, "@" .. relative) })
   end
 end
+
+-- What every run loads lies together, so that few pages are mapped.
+local is_early = {}
+for name in read("cmake/start-up.txt"):gmatch "\n([^#\n]+)" do
+  is_early[name] = true
+end
+local bytes, bytes_at = {}, 0
+for _, early in ipairs { true, false } do
+  for _, file in ipairs(files) do
+    if (is_early[file[1]] or false) == early then
+      file.start, bytes_at = bytes_at, bytes_at + #file[2]
+      bytes[#bytes + 1] = file[2]:gsub(".", function(byte)
+        return byte:byte() .. ","
+      end)
+    end
+  end
+end
+
 -- The executable searches by halves.
 table.sort(files, function(a, b)
   return a[1] < b[1]
 end)
 
-local index, names, bytes = {}, {}, {}
-local name_at, bytes_at = 0, 0
+local index, names, name_at = {}, {}, 0
 for i, file in ipairs(files) do
   local name, content = file[1], file[2]
-  index[i] = ("{%d, %d, %d},"):format(name_at, bytes_at, #content)
+  index[i] = ("{%d, %d, %d},"):format(name_at, file.start, #content)
   names[i] = ('"%s\\0"'):format(name)
-  bytes[i] = content:gsub(".", function(byte)
-    return byte:byte() .. ","
-  end)
-  name_at, bytes_at = name_at + #name + 1, bytes_at + #content
+  name_at = name_at + #name + 1
 end
 
 local file = assert(io.open(output, "w"))

@@ -60,15 +60,17 @@ static _Noreturn void run_child(int gate, const struct launch *launch)
     _exit(EXIT_NEVER_RAN);
 }
 
-/* The words, of which there is at least one, and the pointers to them, in one block. */
-static char **copy_argv(char *const *argv)
+/* The words, of which there is at least one, and the pointers to them, in one block: `room` if they
+ * fit, because a process's first malloc is slow. */
+static char **copy_argv(char *const *argv, char **room, size_t room_size)
 {
     size_t count = 0, bytes = 0;
 
     do
         bytes += strlen(argv[count++]) + 1;
     while (argv[count]);
-    char **copy = malloc((count + 1) * sizeof *copy + bytes);
+    size_t size = (count + 1) * sizeof *argv + bytes;
+    char **copy = size <= room_size ? room : malloc(size);
     if (!copy)
         return NULL;
     char *text = (char *)(copy + count + 1);
@@ -83,7 +85,8 @@ static char **copy_argv(char *const *argv)
 /* Returns only in the parent. The child gets no arena, so it needs its own copy of the words. */
 static pid_t fork_child(const int ends[2], struct launch launch)
 {
-    char **argv = copy_argv(launch.argv);
+    char *room[128];
+    char **argv = copy_argv(launch.argv, room, sizeof room);
 
     if (!argv)
         return -1;
@@ -96,7 +99,8 @@ static pid_t fork_child(const int ends[2], struct launch launch)
     }
     int code = errno;
     arena_hide_from_forks(false);
-    free((void *)argv);
+    if (argv != room)
+        free((void *)argv);
     errno = code;
     return pid;
 }

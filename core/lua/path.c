@@ -56,6 +56,15 @@ static int l_stat(lua_State *L)
     return 1;
 }
 
+/* Words no error: that alone would bring in several pages of libc. */
+static int l_exists(lua_State *L)
+{
+    struct stat info;
+
+    lua_pushboolean(L, stat(check_text(L, 1, "the path"), &info) == 0);
+    return 1;
+}
+
 static int l_access(lua_State *L)
 {
     const char *path = check_text(L, 1, "the path");
@@ -121,6 +130,7 @@ void bind_path(lua_State *L)
     static const luaL_Reg functions[] = {
         {"list_dir", l_list_dir},
         {"stat", l_stat},
+        {"exists", l_exists},
         {"access", l_access},
         {"has_file_capabilities", l_has_file_capabilities},
         {"real_path", l_real_path},

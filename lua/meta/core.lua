@@ -299,6 +299,10 @@ function core.list_dir(path) end
 function core.stat(path) end
 
 ---@param path string
+---@return boolean
+function core.exists(path) end
+
+---@param path string
 ---@param wanted? string any of "rwx"
 ---@return true?, string? message, string? errno
 function core.access(path, wanted) end

@@ -90,7 +90,7 @@ local function run(argv)
   local init = not skips_init
     and (os.getenv "LUPE_NO_INIT" or "0"):find "^0?$"
     and require("lupe.paths").config "init.lua"
-  init = init and core.stat(init) and init
+  init = init and core.exists(init) and init
   runs_users_code = init or not is_bundled
   if runs_users_code then
     require("lupe.embedded").link_math()
