@@ -50,7 +50,7 @@ return function(word, candidates)
     end
     if edits <= limit and #best < 3 and not seen[candidate] then
       seen[candidate] = true
-      table.insert(best, "'" .. require("lupe.text").printable(candidate) .. "'")
+      table.insert(best, require("lupe.text").quoted(candidate))
     end
   end
   return #best > 0 and (" Did you mean %s?"):format(table.concat(best, " or ")) or ""

@@ -20,11 +20,18 @@ function M.printable(text)
   return (core.utf8(text):gsub("%c", escape):gsub("\194[\128-\159]", escape))
 end
 
----Printable, in quotes, and cut short if long: for a name in a message.
+---Printable, and cut short if long: for a name in a message.
+---@param text string
+---@return string
+function M.short(text)
+  return M.printable(#text > 120 and text:sub(1, 100) .. "..." or text)
+end
+
+---Short, and in quotes.
 ---@param text string
 ---@return string
 function M.quoted(text)
-  return "'" .. M.printable(#text > 120 and text:sub(1, 100) .. "..." or text) .. "'"
+  return "'" .. M.short(text) .. "'"
 end
 
 ---The number of terminal columns that the text fills.

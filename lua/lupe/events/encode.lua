@@ -1,13 +1,15 @@
 ---Packs terms into a PMU's 64-bit configs, following its format files.
+local text = require "lupe.text"
+
 local M = {}
 
 local WORDS = { config = true, config1 = true, config2 = true, config3 = true }
 local LARGEST = "18446744073709551615"
 
----@param text string decimal, or hex after 0x
+---@param source string decimal, or hex after 0x
 ---@return any value a uint64, or nil unless the text is a number that fits one
-function M.number(text)
-  local hex, decimal = text:match "^0[xX]0*(%x+)$", text:match "^0*(%d+)$"
+function M.number(source)
+  local hex, decimal = source:match "^0[xX]0*(%x+)$", source:match "^0*(%d+)$"
   if hex and #hex > 16 or decimal and (#decimal > #LARGEST or #decimal == #LARGEST and decimal > LARGEST) then
     return nil
   end
@@ -45,9 +47,13 @@ local function unknown(pmu, name)
     names[#names + 1] = field
   end
   table.sort(names)
-  local listed = require("lupe.text").printable(table.concat(names, ", ") .. (names[1] and ", " or ""))
-  return ("the PMU %s has no term '%s'; it takes %sconfig, config1, config2 and name."):format(pmu.name, name, listed)
-    .. require "lupe.suggest"(name, names)
+  local listed = text.printable(table.concat(names, ", ") .. (names[1] and ", " or ""))
+  return ("the PMU %s has no term %s; it takes %sconfig, config1, config2 and name.%s"):format(
+    pmu.name,
+    text.quoted(name),
+    listed,
+    require "lupe.suggest"(name, names)
+  )
 end
 
 ---@param words table<string, any>
@@ -71,7 +77,7 @@ local function place(words, pmu, term)
     local largest = M.hex(bit.lshift(1ULL, #bits) - 1)
     return ("%s=%s is too wide: on %s the field has %s, up to %s"):format(
       term.name,
-      term.value,
+      text.short(term.value),
       pmu.name,
       #bits == 1 and "1 bit" or #bits .. " bits",
       largest

@@ -70,7 +70,10 @@ local function generic_on(request, known, choice, terms)
   if alias then
     return encoded(request, pmu, terms, alias)
   elseif terms[1] and pmu.kind == "core" then
-    parse.fail(request, ("on %s this event takes no term '%s'"):format(pmu.name, terms[1].name))
+    parse.fail(
+      request,
+      ("on %s this event takes no term %s"):format(pmu.name, require("lupe.text").quoted(terms[1].name))
+    )
   end
   return pmu.kind == "core" and legacy(known, pmu) or nil
 end

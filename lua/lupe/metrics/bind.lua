@@ -123,9 +123,9 @@ function Binder:reference(binding, node, metric)
     if outer == metric then
       local names = {}
       for j = i, #self.chain do
-        table.insert(names, self.chain[j].name)
+        table.insert(names, text.short(self.chain[j].name))
       end
-      fail(binding, node, ("it is defined by itself: %s -> %s"):format(table.concat(names, " -> "), metric.name))
+      fail(binding, node, ("it is defined by itself: %s -> %s"):format(table.concat(names, " -> "), names[1]))
     end
   end
   return self:formula(metric, binding.pmu)

@@ -102,9 +102,9 @@ end
 function Parser:call(name, position)
   if not FUNCTIONS[name] then
     self:fail(
-      ("there is no function '%s'; there are %s"):format(
-        name,
-        "min, max, d_ratio, has_event, " .. "source_count, aggr_nr and strcmp_cpuid_str"
+      ("there is no function %s; there are %s"):format(
+        require("lupe.text").quoted(name),
+        "min, max, d_ratio, has_event, source_count, aggr_nr and strcmp_cpuid_str"
       ),
       position
     )

@@ -63,7 +63,10 @@ local function problem_with(definition)
       for name in pairs(FIELDS) do
         table.insert(names, name)
       end
-      return ("there is no field '%s'.%s"):format(tostring(key), require "lupe.suggest"(tostring(key), names))
+      return ("there is no field %s.%s"):format(
+        require("lupe.text").quoted(tostring(key)),
+        require "lupe.suggest"(tostring(key), names)
+      )
     elseif not FIELDS[key][type(value)] then
       return ("%s cannot be a %s"):format(key, type(value))
     elseif key == "events" or key == "groups" then

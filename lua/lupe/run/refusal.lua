@@ -79,7 +79,7 @@ function M.nothing_counted(rows)
   for _, row in ipairs(rows) do
     reasons[#reasons + 1] = not names[row.reason] and row.reason or nil
     names[row.reason] = names[row.reason] or {}
-    table.insert(names[row.reason], row.event)
+    table.insert(names[row.reason], require("lupe.text").short(row.event))
   end
   local lines = { "nothing could be counted" }
   for _, reason in ipairs(reasons) do
