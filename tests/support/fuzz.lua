@@ -45,7 +45,7 @@ local function run_command(args, case, folder)
   local words, is_json, is_csv = {}, false, false
   for i, word in ipairs(shell.argv(args)) do
     words[i] = tostring(word):gsub("%z", ""):sub(1, LONGEST_WORD)
-    is_json = is_json or words[i] == "--format=json"
+    is_json = is_json or words[i] == "--format=json" or words[1] == "machine"
     is_csv = is_csv or words[i] == "--format=csv" or words[i] == "-x,"
   end
   local options = { home = folder, cwd = folder, user = true, env = case.env, timeout = 300 }

@@ -63,7 +63,7 @@ function M.place(cpu)
     place.node = tonumber(name:match "^node(%d+)$") or place.node
   end
   for _, name in ipairs(sysfs.folder(folder .. "/cache")) do
-    local level = number("cache/" .. name .. "/level")
+    local level = tonumber((sysfs.cpu_file(("cpu%d/cache/%s/level"):format(cpu, name)) or ""):match "^[1-9]$")
     local sharers = level and sysfs.cpu_file(("cpu%d/cache/%s/shared_cpu_list"):format(cpu, name))
     if level and sharers and not place.caches[level] then
       -- Not every architecture numbers its caches, so the first CPU that shares one names it.

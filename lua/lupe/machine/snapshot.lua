@@ -7,6 +7,7 @@ local text = require "lupe.text"
 local M = {}
 
 local VERSION = 1
+local MOST_COUNTERS = 64
 local FOLDERS = { "format", "events", "caps" }
 local CPU_LISTS = { "cpus", "cpumask", "associated_cpus" }
 local ordered = json.record {
@@ -120,6 +121,12 @@ local function check_values(data)
       return text.quoted(name) .. " is not a PMU's name"
     elseif pmu.type % 1 ~= 0 or pmu.type < 0 or pmu.type >= 1e9 then
       return ("'pmus.%s.type' should be a whole number"):format(name)
+    end
+    for _, kind in ipairs { "general", "fixed" } do
+      local count = (pmu.counters or {})[kind] or 0
+      if count % 1 ~= 0 or count < 0 or count > MOST_COUNTERS then
+        return ("'pmus.%s.counters.%s' should be a whole number up to %d"):format(name, kind, MOST_COUNTERS)
+      end
     end
   end
   for cpus in pairs(data.cpuid_by_cpus or {}) do

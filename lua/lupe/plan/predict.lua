@@ -42,7 +42,7 @@ local function counters_of(machine, pmu_name)
     local counters = machine:source().counters(pmu_name) or require("lupe.tables").counters(machine, pmu_name) or {}
     local is_core = (machine:pmu(pmu_name) or { kind = "core" }).kind == "core"
     local set = {
-      general = counters.general or USUAL_GENERAL_COUNTERS,
+      general = math.min(counters.general or USUAL_GENERAL_COUNTERS, FIXED),
       fixed = is_core and counters.fixed or 0,
       is_intel_core = is_core and (machine:cpuid() or ""):find "^GenuineIntel" ~= nil,
       choices = setmetatable({}, { __mode = "k" }),

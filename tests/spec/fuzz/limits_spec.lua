@@ -55,6 +55,13 @@ local LIMITS = {
   ["the size of a snapshot"] = function()
     return { "explain", "--machine", "/dev/zero" }, "64 MiB"
   end,
+  ["the counters of a PMU"] = function()
+    local snapshot = '{"cpus":"0","pmus":{"cpu":{"type":4,"counters":{"general":1e15}}}}'
+    return { "explain", "--machine", file(snapshot) }, "up to 64"
+  end,
+  ["a row of perf's output"] = function()
+    return { "report", file(("5"):rep(50000) .. ":5;;cs;1000;100.00;;\n") }, "longer than 8 KiB"
+  end,
   ["the size of a saved comparison"] = function()
     return { "compare", "--baseline", sparse_file("{", "2G"), "true" }, "64 MiB"
   end,

@@ -49,6 +49,13 @@ describe("lupe machine", function()
     assert.same(sim.load("apple-m1").cpuid_by_cpus, found.cpuid_by_cpus)
   end)
 
+  it("leaves out a cache whose level makes no sense", function()
+    local sysfs = shell.scratch() .. "/sys"
+    shell.output { "cp", "-a", sim.env("tigerlake").LUPE_SYSFS, sysfs }
+    shell.write(sysfs .. "/devices/system/cpu/cpu0/cache/index1/level", "1111111111\n")
+    assert.equal(3, #snapshot({}, { env = { LUPE_SYSFS = sysfs } }).topology.cpu[1].caches)
+  end)
+
   it("gives an x86 processor the id that /proc/cpuinfo spells out", function()
     local info = shell.read "/proc/cpuinfo"
     local vendor, family, model = info:match "vendor_id%s*: (%a+)\ncpu family%s*: (%d+)\nmodel%s*: (%d+)"

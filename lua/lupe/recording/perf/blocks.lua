@@ -1,6 +1,7 @@
 ---Gathers the rows of perf's output into its intervals and its total.
 local perf_row = require "lupe.recording.perf.row"
 
+local LONGEST_ROW = 8192
 local MAX_COUNT = 2 ^ 64
 
 ---@class lupe.PerfBlock
@@ -23,7 +24,9 @@ Blocks.__index = Blocks
 ---@return lupe.PerfRow?
 ---@return string? problem
 function Blocks:parse(line)
-  if line:find "^%s*[{[]" and not self.separator then
+  if #line > LONGEST_ROW then
+    return nil, "it is longer than 8 KiB, unlike any row of perf's: use perf's own file"
+  elseif line:find "^%s*[{[]" and not self.separator then
     return perf_row.from_json(line)
   elseif not self.separator then
     local problem

@@ -23,7 +23,7 @@ local DECIMAL_COMMA = "it has commas both between fields and inside numbers: run
 ---@param field? string
 ---@return number? value in any locale
 local function number_of(field)
-  return field and field:find "^%d+[.,]?%d*$" and tonumber((field:gsub(",", "."))) or nil
+  return field and field:find "^%d+%f[%D][.,]?%d*$" and tonumber((field:gsub(",", "."))) or nil
 end
 
 ---perf never groups digits under -x, but a spreadsheet may have.
