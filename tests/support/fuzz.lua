@@ -36,7 +36,7 @@ function M.flaw_in(run, is_json, is_csv)
     return "a long refusal: " .. run.stderr:sub(1, 20)
   elseif (is_json and run.status == 0 and "" or output):find "[%z\1-\8\11-\31\127]" then
     return "a control character in the output"
-  elseif is_json and run.status == 0 and not pcall(lupe.report_of, run) then
+  elseif is_json and run.status == 0 and not (pcall(lupe.decode, run.stdout) or pcall(lupe.report_of, run)) then
     return "malformed JSON"
   end
 end

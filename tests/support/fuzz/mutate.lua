@@ -43,7 +43,8 @@ local function some_word(text)
 end
 
 local function some_line(text)
-  return some_match(text, "[^\n]*\n")
+  -- A long tail with no line break would take quadratic time to pass over.
+  return some_match(text:match "^.*\n" or "", "[^\n]*\n")
 end
 
 local function replace(text, new, first, last)
