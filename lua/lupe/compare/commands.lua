@@ -1,6 +1,7 @@
 ---From command lines, names and sweeps to the programs that a comparison runs.
 local failure = require "lupe.failure"
 local quoted = require("lupe.text").quoted
+local short = require("lupe.text").short
 
 local MAX_COMMANDS = 1000
 local NEEDS_SHELL = "%s has %s, which only a shell understands: add --shell, or put it in single quotes"
@@ -85,9 +86,9 @@ local function settings_of(options, all_text)
   for _, sweep in ipairs(options.sweeps or {}) do
     local name, values = parse_sweep(sweep)
     if settings[1][name] then
-      failure.raise("there are two sweeps of %s", name)
+      failure.raise("there are two sweeps of %s", short(name))
     elseif not all_text:find("{" .. name .. "}", 1, true) then
-      failure.raise("no command has {%s}, which is where the sweep's values go", name)
+      failure.raise("no command has {%s}, which is where the sweep's values go", short(name))
     elseif #settings * #values * #options.commands > MAX_COMMANDS then
       failure.raise("that sweep makes more than %d commands, which is the limit", MAX_COMMANDS)
     end

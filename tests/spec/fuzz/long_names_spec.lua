@@ -32,9 +32,14 @@ describe("a refusal cuts a long name short:", function()
     "--format NAME",
     "--control NAME",
     "--NAME",
+    "compare --sweep NAME=1,2",
+    "compare --sweep NAME=1 --sweep NAME=2 {NAME}",
+    "compare --format NAME",
+    "compare --fail-above NAME=1%",
+    "compare --pin NAME",
   } do
     it(line, function()
-      local args = { "stat" }
+      local args = { line:find "^%-" and "stat" or nil }
       for word in line:gmatch "%S+" do
         args[#args + 1] = word:gsub("NAME", LONG)
       end
