@@ -47,6 +47,10 @@ for _, page in ipairs(pages) do
       end)
     end
 
+    it("shows the output of each command that it puts behind a prompt", function()
+      assert.is_nil(text:match "\n(%$ [^\n]*)\n```")
+    end)
+
     it("links only to pages and headings that exist", function()
       local broken = {}
       for path, anchor in text:gsub("\n```.-\n```", ""):gmatch "%]%(([^)#:]*)#?([^):]*)%)" do
