@@ -112,10 +112,11 @@ local function name_of(value, names)
   return value == roots.lupe and "overview" or value == roots.core and "primitives" or class_of(value)
 end
 
+---@param all? table<string, string> the entries, if they have been read already
 ---@return string[] names of all entries, sorted
-function M.names()
+function M.names(all)
   local names = {}
-  for name in pairs(entries()) do
+  for name in pairs(all or entries()) do
     names[#names + 1] = name
   end
   table.sort(names)
@@ -125,7 +126,9 @@ end
 ---@param topic any
 ---@return string
 function M.text(topic)
-  local name, all = type(topic) == "string" and topic or name_of(topic, M.names()), entries()
+  local all = entries()
+  local names = M.names(all)
+  local name = type(topic) == "string" and topic or name_of(topic, names)
   if not name then
     failure.raise("this %s is not part of lupe's API: help(lupe) lists what is", type(topic))
   end
@@ -134,8 +137,8 @@ function M.text(topic)
   if found then
     return found
   end
-  local hint = require "lupe.suggest"(name, M.names())
-  hint = hint == "" and require "lupe.suggest"("lupe." .. name, M.names()) or hint
+  local hint = require "lupe.suggest"(name, names)
+  hint = hint == "" and require "lupe.suggest"("lupe." .. name, names) or hint
   return failure.raise("there is no help on %s.%s", require("lupe.text").quoted(name), hint)
 end
 

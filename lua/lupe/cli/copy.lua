@@ -44,7 +44,7 @@ return function(name, new)
     copy.path = ("%s/%s.lua"):format(copy.path:gsub("/+$", ""), name)
     copy.name = copy.path
   end
-  if core.stat(copy.path) then
+  if core.exists(copy.path) then
     failure.refuse("EEXIST", ("%s already exists: remove it, or give another name"):format(text.quoted(copy.path)))
   end
   require("lupe.replace_file").write(copy.path, bundled[name])

@@ -59,7 +59,7 @@ function M.find(word)
     return bundled, true
   end
   for _, folder in ipairs(folders()) do
-    if core.stat(("%s/%s.lua"):format(folder, name)) then
+    if core.exists(("%s/%s.lua"):format(folder, name)) then
       return require("lupe.user_code").load(("%s/%s.lua"):format(folder, name)), false
     end
   end
@@ -67,7 +67,7 @@ function M.find(word)
   for _, entry in ipairs(M.list()) do
     names[#names + 1] = entry.name
   end
-  local hint = core.stat(word) and (" To run that file, write ./%s."):format(text.printable(word))
+  local hint = core.exists(word) and (" To run that file, write ./%s."):format(text.printable(word))
     or require "lupe.suggest"(name, names)
   local unknown = "there is no command %s.%s\n`lupe --help` lists the commands."
   return require("lupe.failure").raise(unknown, text.quoted(word), hint), false

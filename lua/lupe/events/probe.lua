@@ -39,7 +39,7 @@ return function(request, machine)
   if not kind then
     parse.fail(request, "a probe names a file and a function, as in uprobe:./program:main")
   end
-  local path, message = core.real_path(core.stat(file) and file or require("lupe.paths").program(file) or file)
+  local path, message = core.real_path(core.exists(file) and file or require("lupe.paths").program(file) or file)
   local found = functions(request, path or parse.fail(request, text.printable(message or "")) or "", wanted)
   local pmu = machine:pmu "uprobe"
   if not pmu then

@@ -14,10 +14,7 @@ Follower.__index = Follower
 ---@param name? string without one, the CPUs themselves
 ---@return lupe.Session
 function Follower:open(name)
-  local options = {}
-  for key, value in pairs(self.options) do
-    options[key] = value
-  end
+  local options = require "lupe.shallow_copy"(self.options)
   options.cgroups, options.all_cpus, options.command = name and { name }, not options.cpus, nil
   return require "lupe.run.session"(options)
 end
@@ -59,9 +56,9 @@ function Follower:update(take, is_strict)
       local ok, outcome = pcall(self.open, self, cgroup.name)
       if ok then
         table.insert(self.members, { name = cgroup.name, inode = inodes[cgroup.name], session = outcome:start() })
-      elseif not failure.is(outcome) or is_strict and core.stat(cgroup.path) then
+      elseif not failure.is(outcome) or is_strict and core.exists(cgroup.path) then
         error(outcome, 0)
-      elseif core.stat(cgroup.path) then
+      elseif core.exists(cgroup.path) then
         self.warn(("the cgroup %s is left out for now: %s"):format(quoted(cgroup.name), tostring(outcome)))
       end
     end

@@ -9,7 +9,7 @@ return function(result, options)
     local line = { is_interval and ("%10.3f"):format(result.end_s) or nil }
     line[#line + 1] = result.view.aggregate and (metric.site.bucket.label or "")
     line[#line + 1] = result.scope == "cgroup" and (metric.where and metric.where.cgroup or "") or nil
-    line[#line + 1] = metric.name .. (metric.pmu and " [" .. metric.pmu .. "]" or "")
+    line[#line + 1] = rows.metric_name(metric)
     line[#line + 1] = text.pad(metric.value and text.grouped(metric.value, 2) or "-", -12)
     line[#line + 1] = metric.unit
       .. (metric.value and metric.status ~= "counted" and " (" .. metric.status .. ")" or "")

@@ -28,7 +28,7 @@ local function named(name)
   local candidates = { M.root() .. "/" .. name }
   table.insert(candidates, 1, name:sub(1, 1) == "/" and name or candidates[1])
   for _, path in ipairs(candidates) do
-    if core.stat(path .. "/cgroup.procs") then
+    if core.exists(path .. "/cgroup.procs") then
       return { name = name, path = path }
     end
   end

@@ -93,7 +93,7 @@ function M.facts.watchdog()
 end
 
 function M.facts.has_pmem()
-  return core.stat(sysfs.path "firmware/acpi/tables/NFIT") ~= nil
+  return core.exists(sysfs.path "firmware/acpi/tables/NFIT")
 end
 
 function M.facts.tsc_hz()

@@ -17,9 +17,6 @@ local OFFCORE_CODES = { b7 = true, bb = true, ["2a"] = true, ["2b"] = true }
 ---@field watchdog? integer[] the counters that it can take
 ---@field choices table<lupe.Event, integer[]>
 
----@type table<lupe.Machine, table<string, lupe.Counterset>>
-local known = setmetatable({}, { __mode = "k" })
-
 ---The counters that can count an event, with the fixed one first.
 ---@param set lupe.Counterset
 ---@param fixed? integer
@@ -37,8 +34,8 @@ end
 ---@param pmu_name string
 ---@return lupe.Counterset
 local function counters_of(machine, pmu_name)
-  known[machine] = known[machine] or {}
-  if not known[machine][pmu_name] then
+  local known = machine:cache "counters"
+  if not known[pmu_name] then
     local counters = machine:source().counters(pmu_name) or require("lupe.tables").counters(machine, pmu_name) or {}
     local is_core = (machine:pmu(pmu_name) or { kind = "core" }).kind == "core"
     local set = {
@@ -48,9 +45,9 @@ local function counters_of(machine, pmu_name)
       choices = setmetatable({}, { __mode = "k" }),
     }
     set.watchdog = is_core and machine:watchdog() and choices(set, set.is_intel_core and 2 or 1) or nil
-    known[machine][pmu_name] = set
+    known[pmu_name] = set
   end
-  return known[machine][pmu_name]
+  return known[pmu_name]
 end
 
 ---@param set lupe.Counterset

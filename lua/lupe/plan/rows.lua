@@ -72,6 +72,7 @@ function M.add(plan, request, settings)
   return added
 end
 
+---Not lupe.shallow_copy: every run needs this, and one more module would slow every start.
 ---@generic T: table
 ---@param original T
 ---@return T

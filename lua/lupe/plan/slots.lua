@@ -22,10 +22,8 @@ function M.lead(events, machine)
   if first.metric and first.slots then
     table.insert(events, 1, table.remove(events, first.slots))
   elseif first.metric then
-    local follower, attributes = events[first.metric], {}
-    for key, value in pairs(follower.attributes) do
-      attributes[key] = value
-    end
+    local follower = events[first.metric]
+    local attributes = require "lupe.shallow_copy"(follower.attributes)
     attributes.config = "0x400"
     table.insert(events, 1, { name = "slots", pmu = follower.pmu, kind = "core", source = "sysfs" })
     events[1].attributes = attributes

@@ -1,4 +1,6 @@
 ---Adds metrics to a recorded run, by finding their events among its rows.
+local copy = require "lupe.shallow_copy"
+
 local NOT_RECORDED = "it was not recorded"
 local MISMATCHED = "it was not recorded with the same modifiers and target as the metric's other events"
 
@@ -7,17 +9,6 @@ local MISMATCHED = "it was not recorded with the same modifiers and target as th
 ---@field matcher lupe.Matcher
 ---@field batches table<integer, any> for each row, what it shares with those that were counted at the same time
 ---@field added table<string, integer> rows that were not in the recording
-
----@generic T: table
----@param original T
----@return T
-local function copy(original)
-  local twin = {}
-  for key, value in pairs(original) do
-    twin[key] = value
-  end
-  return twin
-end
 
 ---@param addition lupe.Addition
 ---@param machine lupe.Machine

@@ -79,10 +79,7 @@ end
 local function metrics_of(plan, ids)
   local metrics = {}
   for i, metric in ipairs(plan.metrics) do
-    metrics[i] = {}
-    for key, value in pairs(metric) do
-      metrics[i][key] = value
-    end
+    metrics[i] = require "lupe.shallow_copy"(metric) --[[@as table]]
     metrics[i].rows = {}
     for text, row in pairs(metric.rows) do
       metrics[i].rows[text] = ids[row]

@@ -43,7 +43,7 @@ end
 function M.sites(target, with_names)
   for kind, ids in pairs { process = target.pids, thread = target.tids } do
     for _, id in ipairs(ids) do
-      if not core.stat(("/proc/%d"):format(id)) then
+      if not core.exists(("/proc/%d"):format(id)) then
         failure.refuse("ESRCH", ("there is no %s %d"):format(kind, id))
       end
     end

@@ -6,10 +6,7 @@ local core = require "lupe.core"
 local function run(events)
   local evsels = {}
   for i, event in ipairs(events) do
-    local attributes = {}
-    for key, value in pairs(event.attributes) do
-      attributes[key] = value
-    end
+    local attributes = require "lupe.shallow_copy"(event.attributes)
     -- Pinned, it gets its counters at once or never, whatever else is taking turns on them.
     attributes.pinned, attributes.inherit, attributes.enable_on_exec = i == 1, false, false
     evsels[i] = core.evsel(attributes)

@@ -1,4 +1,5 @@
 ---A machine's events and metrics, from the imported catalogue and from the bundled tables.
+local copy = require "lupe.shallow_copy"
 local core = require "lupe.core"
 local imported = require "lupe.tables.imported"
 
@@ -143,16 +144,6 @@ local function pmu_names(machine, model, event)
   return names
 end
 
----@param record table
----@return table
-local function copy_of(record)
-  local copy = {}
-  for key, value in pairs(record) do
-    copy[key] = value
-  end
-  return copy
-end
-
 ---@param machine lupe.Machine
 ---@param name? string in lower case; all events without it
 ---@return lupe.TableEvent[]
@@ -163,7 +154,7 @@ local function collect(machine, name)
       for _, pmu in ipairs(pmu_names(machine, model, event)) do
         local key = pmu .. "/" .. (name or event.name:lower())
         if not seen[key] then
-          local placed = copy_of(event)
+          local placed = copy(event)
           placed.pmu, placed.source = pmu, model.source
           found[#found + 1], seen[key] = placed, true
         end
@@ -247,7 +238,7 @@ local function add_metrics(machine, model, metrics)
     local own = cores_for(model, family)
     if #own > 0 and #cores > 1 and (family ~= "core" or #own < #cores or metric.breakdown) then
       for _, pmu in ipairs(own) do
-        metrics[#metrics + 1] = copy_of(metric)
+        metrics[#metrics + 1] = copy(metric)
         metrics[#metrics].pmu = pmu.name
       end
     elseif #own > 0 or (#cores == 0 and family == "cpu_core") then

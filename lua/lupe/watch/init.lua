@@ -77,10 +77,7 @@ end
 ---@param options lupe.WatchOptions
 ---@return lupe.HeldOutput?
 local function share_streams(watch, options)
-  local launch, listeners, held = {}, {}, nil
-  for key, value in pairs(options.launch or {}) do
-    launch[key] = value
-  end
+  local launch, listeners, held = require "lupe.shallow_copy"(options.launch or {}), {}, nil
   if core.is_terminal(STDIN) then
     launch.stdin = launch.stdin or failure.check(core.open "/dev/null")
     local keyboard = failure.check(core.descriptor(STDIN))
